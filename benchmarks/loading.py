@@ -1,4 +1,4 @@
-"""Shuffled batches against the peers: python benchmarks/loading.py [headline work others opening]"""
+"""Shuffled batches against the peers: python benchmarks/loading.py [headline work others opening tensorflow]"""
 
 import os
 import statistics
@@ -136,7 +136,9 @@ def work(inputs):
     pairs(
         "images/s",
         {
+            "resize to 192": case(v2.Resize(192), size=192),
             "resize to 160": case(v2.Resize(160), size=160),
+            "resize to 128": case(v2.Resize(128), size=128),
             "resize to 112": case(v2.Resize(112), size=112),
             "resize to 64": case(v2.Resize(64), size=64),
             "align to 224": case(turn, size=224, crop="aligned"),
@@ -212,11 +214,22 @@ def opening(inputs):
     table(["420,000 rows", "seconds", "ratio"], rows)
 
 
+def tensorflow(inputs):
+    from ferdata.bridges.tensorflow import dataset
+
+    # The peer goes first: once a generator has run, TensorFlow changes the allocator, which halves the peer's rate.
+    measured = rates({"tf.data, decoding files": peers.tf_data(inputs.tree, 256)})
+    for name, data in (("ferdata, encoded", inputs.encoded), ("ferdata, array", inputs.array)):
+        measured |= rates({name: peers.Epochs(dataset(data, 256, shuffle=True), lambda batch: batch[0])})
+    base = measured["tf.data, decoding files"]
+    table(["TensorFlow", "images/s", "ratio"], [[name, n, f"{n / base:.2f}"] for name, n in measured.items()])
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     with scratch() as folder:
         inputs = Inputs(folder)
-        for benchmark in (headline, work, others, opening):
+        for benchmark in (headline, work, others, opening, tensorflow):
             if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 benchmark(inputs)

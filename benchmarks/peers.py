@@ -76,3 +76,11 @@ def dali(folder: Path, batch_size):
     pipeline = images()
     pipeline.build()
     return Epochs(range(pipeline.epoch_size("files") // batch_size), lambda _: pipeline.run()[0])
+
+
+def tf_data(folder: Path, batch_size):
+    import tensorflow as tf
+
+    files = tf.data.Dataset.list_files(str(folder / "*/*.jpg"))
+    images = files.map(lambda path: tf.io.decode_jpeg(tf.io.read_file(path)), tf.data.AUTOTUNE)
+    return images.batch(batch_size).prefetch(tf.data.AUTOTUNE)

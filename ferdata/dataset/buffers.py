@@ -8,6 +8,8 @@ import numpy as np
 
 from ferdata.images import Pixels
 
+_ALIGNMENT = 64  # TensorFlow and JAX copy an array that does not start at a multiple of this
+
 
 class Buffers:
     def __init__(self, size: int, most: int) -> None:
@@ -18,7 +20,8 @@ class Buffers:
         try:
             memory = self._free.pop()
         except IndexError:
-            memory = np.empty(self._size, np.uint8).data
+            fresh = np.empty(self._size + _ALIGNMENT, np.uint8)
+            memory = fresh[-fresh.ctypes.data % _ALIGNMENT :].data
         # Every view of `owner`, and every tensor made from one, keeps it alive.
         owner = np.frombuffer(memory, np.uint8, math.prod(shape))
         weakref.finalize(owner, self._free.append, memory).atexit = False

@@ -5,6 +5,7 @@ EXIF rotation is not applied: released landmarks and boxes belong to the pixels 
 
 import base64
 import io
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ _GREY_MODES = ("1", "L", "LA", "I", "F", "I;16", "I;16B", "I;16L")
 _JPEG_CHANNELS = {"Gray": 1, "YCbCr": 3, "RGB": 3}
 _COLOURS = {1: "GRAY", 3: "RGB"}
 _SMALLEST_REDUCED = 16  # below this, the decoder's choice of scale is ambiguous
+_MOST_EIGHTHS = 5  # 6/8 and 7/8 are slower than decoding the whole and smoothing it
 # Pillow would paint the rest of such a JPEG grey and say nothing.
 _LOST_DATA = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
 
@@ -61,15 +63,15 @@ def decode(data: Encoded, out: Pixels | None = None) -> Pixels:
     return _decode_with_pillow(data)
 
 
-def decode_reduced(data: Encoded, most: float, most_channels: int) -> tuple[Pixels, int]:
-    """The pixels, and how many times smaller they are: a JPEG is quicker to decode at 1/2, 1/4 or 1/8, and as grey."""
+def decode_reduced(data: Encoded, most: float, most_channels: int) -> tuple[Pixels, float]:
+    """The pixels, and how many times smaller they are: a JPEG is quicker to decode at a smaller scale, and as grey."""
     if shape := _plain_jpeg_shape(data):
         height, width, channels = shape
-        most = min(most, height / _SMALLEST_REDUCED, width / _SMALLEST_REDUCED)
-        factor = 8 if most >= 8 else 4 if most >= 4 else 2 if most >= 2 else 1
-        smallest = (-(-height // factor), -(-width // factor)) if factor > 1 else (0, 0)
+        eighths = math.ceil(8 / min(most, height / _SMALLEST_REDUCED, width / _SMALLEST_REDUCED))
+        eighths = eighths if eighths <= _MOST_EIGHTHS else 8
+        smallest = (-(-height * eighths // 8), -(-width * eighths // 8)) if eighths < 8 else (0, 0)
         if (pixels := _decode_jpeg(data, _COLOURS[min(channels, most_channels)], *smallest)) is not None:
-            return pixels, factor
+            return pixels, 8 / eighths
     return _decode_with_pillow(data), 1
 
 

@@ -58,7 +58,7 @@ def _copy(pixels: Pixels, out: Pixels) -> None:
 
 
 @lru_cache(64)  # most datasets have one size, and threads wait for each other only while Python runs
-def _plan(shape: tuple[int, ...], shrunk: int, size: int, x: float, y: float, side: float, angle: float) -> _Plan:
+def _plan(shape: tuple[int, ...], shrunk: float, size: int, x: float, y: float, side: float, angle: float) -> _Plan:
     """`shape` is that of the decoded image, which is `shrunk` times smaller than the one that the square is in."""
     height, width, _ = shape
     x, y, side = (x + 0.5) / shrunk, (y + 0.5) / shrunk, side / shrunk  # measured from the image's corner

@@ -71,6 +71,17 @@ def test_fine_stripes_do_not_alias_when_shrunk(size):
     assert np.abs(out[:, 1:-1] - 127.5).max() < 12
 
 
+@pytest.mark.parametrize("size", [16, 30, 50, 64, 80, 100, 112, 128, 140, 160, 200])
+@pytest.mark.parametrize("shape", [(224, 224), (231, 303)])
+def test_a_jpeg_decoded_at_any_scale_stays_close_to_pillows_resize(shape, size):
+    jpeg, out = image_file(PHOTO.resize(shape[::-1]), "JPEG", quality=95), np.empty((size, size, 3), np.uint8)
+    render(jpeg, out, Framing.centre_squares(np.array([shape]))[0].tolist())
+    margin = (shape[1] - shape[0]) / 2
+    box = (margin, 0, shape[1] - margin, shape[0])
+    expected = np.asarray(Image.open(io.BytesIO(jpeg)).resize((size, size), Image.Resampling.BILINEAR, box), int)
+    assert np.abs(out - expected).mean() < 2 + 64 / size
+
+
 @pytest.mark.parametrize(
     "square", [(200, 150, 300, 0), (190, 160, 180, 0.6), (120, 100, 500, -2), (215, 135, 40, 0), (200, 150, 700, 0)]
 )
