@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ferdata.dataset import Dataset, Fold, Folds, concatenate, open
     from ferdata.evaluation import results_table, score
     from ferdata.exporting import export
-    from ferdata.reporting import report
+    from ferdata.reporting import check, report
     from ferdata.splits import SubjectKFold
     from ferdata.store import verify
 
@@ -25,6 +25,7 @@ __all__ = [
     "SubjectKFold",
     "audit",
     "baseline",
+    "check",
     "concatenate",
     "convert",
     "export",
@@ -46,7 +47,7 @@ _HOMES = {
     "dataset": ("Dataset", "Fold", "Folds", "concatenate", "open"),
     "evaluation": ("results_table", "score"),
     "exporting": ("export",),
-    "reporting": ("report",),
+    "reporting": ("check", "report"),
     "splits": ("SubjectKFold",),
     "store": ("verify",),
 }

@@ -1,85 +1,90 @@
 """Writing a file or folder so that it stands under its name whole, or not at all."""
 
-import glob
 import os
-import secrets
-import shutil
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from ferdata.errors import FerdataError
+from ferdata.scratch import scratch
 
 PathLike = str | os.PathLike[str]
 
-_ABANDONED_AFTER = 3600  # seconds without a write
+
+def require_apart(path: Path, sources: Iterable[Path]) -> None:
+    resolved = [Path(os.path.realpath(source)) for source in sources]
+    if any(_same(path, each) for source in resolved for each in (source, *source.parents)):
+        raise FerdataError(f"{path} is or holds an input, and inputs are never written. Choose another name.")
 
 
 def require_free(path: Path, force: bool) -> None:
-    if path.is_dir():
+    if os.path.isdir(path):  # noqa: PTH112  # unlike pathlib, this leaves a name that is too long for later
         raise FerdataError(f"{path} is a folder. Name a file to write.")
-    if path.exists() and not force:
-        raise FerdataError(f"{path} exists. Choose another name, or replace it with --force (force=True).")
+    if os.path.lexists(path) and not force:
+        raise _exists(path)
 
 
 @contextmanager
 def whole_file(path: Path, force: bool) -> Iterator[BinaryIO]:
-    """Yield a hidden file beside `path`, which takes that name once the block has ended well."""
+    """Yield a hidden file, which takes the name `path` once the block has ended well."""
     require_free(path, force)
-    with _beside(path) as partial:
-        with partial.open("x+b", buffering=1 << 18) as file:
+    with beside(path) as folder:
+        with (folder / "new").open("x+b", buffering=1 << 18) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         require_free(path, force)  # another process may have written it meanwhile
-        partial.replace(path)
+        (folder / "new").replace(path)
 
 
 @contextmanager
 def whole_folder(path: Path, force: bool, mark: str, text: str) -> Iterator[Path]:
     """The same for a folder. It gets a file named `mark`, and only a folder with one is ever replaced."""
-    path = path.resolve()
+    path = Path(os.path.realpath(path))
 
     def require_replaceable() -> None:
         if path.is_file() or (any(path.glob("*")) and not (path / mark).is_file()):
             raise FerdataError(f"{path} is a file, or holds other files. Name a new folder.")
         if (path / mark).is_file() and not force:
-            raise FerdataError(f"{path} exists. Choose another name, or replace it with --force (force=True).")
+            raise _exists(path)
 
-    require_replaceable()
-    with _beside(path) as partial, _beside(path) as old:
-        partial.mkdir()
-        (partial / mark).write_text(text, "utf-8")
-        yield partial
+    with beside(path) as folder:
         require_replaceable()
-        if path.exists():
-            path.rename(old)
-        partial.rename(path)
+        new, old = folder / "new", folder / "old"
+        new.mkdir()
+        (new / mark).write_text(text, "utf-8")
+        yield new
+        require_replaceable()
+        try:
+            if path.exists():
+                path.rename(old)
+            new.rename(path)
+        finally:
+            if old.exists() and not path.exists():
+                old.rename(path)
 
 
 @contextmanager
-def _beside(path: Path) -> Iterator[Path]:
-    """A hidden name, under which nothing remains afterwards."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+def beside(path: Path) -> Iterator[Path]:
+    """A temporary folder on the same disk, in which to prepare `path`."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned(path)
-        yield partial
+        with scratch(path.parent) as folder:
+            yield folder
     except OSError as error:
-        raise FerdataError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        _remove(partial)
+        advice = " Choose a folder that you may write to, and close any program that has the file open."
+        raise FerdataError(
+            f"Cannot write {path}: {error.strerror or error}.{advice * isinstance(error, PermissionError)}"
+        ) from error
 
 
-def _remove_abandoned(path: Path) -> None:
-    for old in path.parent.glob(f".{glob.escape(path.name)}.????????.partial"):
-        with suppress(OSError):
-            if time.time() - max(each.stat().st_mtime for each in (old, *old.glob("*"))) > _ABANDONED_AFTER:
-                _remove(old)
+def _exists(path: Path) -> FerdataError:
+    return FerdataError(f"{path} exists. Choose another name, or replace it with --force (force=True).")
 
 
-def _remove(path: Path) -> None:
-    with suppress(OSError):
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+def _same(path: Path, resolved: Path) -> bool:
+    try:
+        return path.samefile(resolved)  # also where the file system ignores letter case
+    except OSError:
+        return Path(os.path.realpath(path)) == resolved

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 DELIMITERS = ",;\t|"
+MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "-", "?")
 _TITLE_LINES = 50
 _FORMULA = re.compile(r"'*(?![-+]?[\d.]+$)[-=+@\t\r]")
 
@@ -41,6 +43,20 @@ def as_text(data: bytes, path: str) -> str:
 def plain(name: str) -> str:
     """A column's or a class's name without what typing and saving change: ` #Image name` is `image_name`."""
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def decimal(text: str) -> str:
+    """A number as `float` reads it, from one with a decimal comma or a typeset minus."""
+    return (text if text.isascii() else unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")).replace(
+        ",", "."
+    )
+
+
+def short_names(cells: list[str]) -> list[str]:
+    """Ids, subjects or classes. In an array each takes the room of the longest."""
+    if len(longest := max(cells, key=len, default="")) > limits.NAME_LENGTH:
+        raise FerdataError(f"{longest[:40]!r}... is past the limit of {limits.NAME_LENGTH:,} characters for a name.")
+    return cells
 
 
 def lines(text: str) -> Iterator[str]:
@@ -91,10 +107,7 @@ def rows(text: Iterable[str], header: Header, path: str) -> Iterator[tuple[int, 
 
 def read(path: Path, fits: Callable[[list[str]], bool], wanted: str) -> tuple[Header, list[tuple[int, list[str]]]]:
     """A user's table: its header, and its rows without any repeat of the header."""
-    data = read_bytes(path)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise FerdataError(f"{path} is a workbook or an archive. Save the table as CSV.")
-    text = as_text(data, str(path))
+    text = read_text(path)
     if not (header := find_header(lines(text), fits)):
         first = next((line.strip() for line in lines(text) if line.strip()), "")
         raise FerdataError(f"{path} has no header row with {wanted}. It begins: {first[:100]!r}")
@@ -110,13 +123,17 @@ def read(path: Path, fits: Callable[[list[str]], bool], wanted: str) -> tuple[He
     return header, body
 
 
-def read_bytes(path: Path) -> bytes:
+def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > limits.TABLE_BYTES:
-            raise FerdataError(f"{path} is past the limit of {limits.TABLE_BYTES:,} bytes for a table.")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(limits.TABLE_BYTES + 1)
     except OSError as error:
         raise FerdataError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > limits.TABLE_BYTES:
+        raise FerdataError(f"{path} is past the limit of {limits.TABLE_BYTES:,} bytes for a table.")
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise FerdataError(f"{path} is a workbook or an archive. Save the table as CSV.")
+    return as_text(data, str(path))
 
 
 def as_cell(text: str) -> str:

@@ -9,11 +9,12 @@ from ferdata.adapters.class_folders import CLASS, PARTITION, PARTITIONS, read_cl
 from ferdata.adapters.contract import IMAGE, Adapter, Parts, Pattern, Request
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
-from ferdata.errors import UnusableError
+from ferdata.errors import FerdataError, UnusableError
 
 _KAGGLE_NAME = rf"(?:image\d{{7}}|ffhq_\d+){IMAGE}"
 _IN_CLASS_FOLDER = Pattern(f"(.+){IMAGE}", f"(?:{PARTITION}/)?{CLASS}", weak=True)
 _NO_VALUE = -2
+_FAR_OUT = 2  # a model's estimates may pass 1 a little
 
 PATTERNS = {
     **affectnet_2017.PATTERNS,
@@ -36,6 +37,11 @@ def read(parts: Parts, request: Request) -> Samples:
     for path in ("labels/valence", "labels/arousal"):
         if (values := samples.columns.get(path)) is not None:
             values[values == _NO_VALUE] = np.nan
+            if (wild := np.flatnonzero(np.abs(values) > _FAR_OUT)).size:
+                raise FerdataError(
+                    f"AffectNet's {samples.ids[wild[0]]} has {values[wild[0]]:g} in {path}, which runs from -1 to 1. "
+                    "A spreadsheet may have dropped the decimal point. Get the annotations again."
+                )
     if request.machine_labels:
         for path in ("labels/expression", "labels/native_code", "labels/valence", "labels/arousal"):
             samples.attributes[path] = {"origin_of_auto_rows": "model"}

@@ -8,9 +8,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from ferdata import tables
+from ferdata import limits, tables
 from ferdata.adapters.contract import COPY, Parts, Pattern, Request
-from ferdata.adapters.samples import Samples, conflict, points, unreadable, whole
+from ferdata.adapters.parsing import conflict, points, unreadable, whole
+from ferdata.adapters.samples import Samples
 from ferdata.archives import Member, open_in_order
 from ferdata.errors import FerdataError, UnusableError
 from ferdata.store import EXPRESSIONS, text_array
@@ -19,6 +20,7 @@ from ferdata.work import progress
 
 _FILE = r"[0-9a-f]{56}\.\w+"
 _PATH = re.compile(rf"\d+[/\\]{_FILE}".encode(), re.IGNORECASE)
+_PLAIN_PATH = re.compile(r"\d+_[0-9a-f]{56}_[a-z]+")  # as a header's cell is spelt
 _NAMES = [
     *("subdirectory_filepath", "face_x", "face_y", "face_width", "face_height"),
     *("facial_landmarks", "expression", "valence", "arousal"),
@@ -56,8 +58,8 @@ def read(parts: Parts, request: Request) -> Samples:
     excluded = {}
     for member, line, cells in _rows(list(lists)):
         id_ = cells[0].replace("\\", "/")
-        if id_ in faulty:
-            excluded[id_] = faulty[id_]
+        if id_.lower() in faulty:
+            excluded[id_] = faulty[id_.lower()]
             continue
         try:
             values = _parse(cells)
@@ -111,13 +113,16 @@ def _header(member: Member, top: list[str]) -> tables.Header:
     if header := tables.find_header(top, lambda names: set(_NAMES) <= set(names)):
         return header
     # validation.csv also circulates without one, and its first row must not be lost.
-    if row := tables.find_header(top, lambda cells: len(cells) == len(_NAMES) and cells[0][:1].isdigit()):
-        return tables.Header(row.line - 1, row.delimiter, _NAMES)
+    if row := tables.find_header(top, lambda cells: any(map(_PLAIN_PATH.fullmatch, cells[: 1 - len(_NAMES)]))):
+        before = next(index for index, cell in enumerate(row.names) if _PLAIN_PATH.fullmatch(cell))
+        return tables.Header(row.line - 1, row.delimiter, [""] * before + _NAMES)
     raise FerdataError(f"{member.path} lacks AffectNet's columns: {', '.join(_NAMES)}. Get the file again.")
 
 
 def _parse(cells: list[str]) -> bytes:
-    _, *box, landmarks, expression, valence, arousal = cells
+    if "/" not in cells[0].replace("\\", "/") or len(cells[0]) > limits.NAME_LENGTH:
+        raise ValueError("it names no image")
+    *box, landmarks, expression, valence, arousal = map(tables.decimal, cells[1:])
     values = np.full(_WIDTH, np.nan, np.float32)
     values[:3] = whole(expression, range(len(EXPRESSIONS))), float(valence), float(arousal)
     if not {"", "null"} & {cell.lower() for cell in box}:

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ferdata.adapters.contract import Parts, Pattern, Request
-from ferdata.adapters.samples import Samples, points, whole
+from ferdata.adapters.parsing import points, whole
+from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.errors import FerdataError, UnusableError
 from ferdata.store import EXPRESSIONS, Array
@@ -72,7 +73,9 @@ def read_plus(parts: Parts, request: Request) -> Samples:
             "the no_human_annotated part comes only with --machine-labels."
         )
     samples = _numbered(map(_id, labels))
-    samples.add_files(parts["plus images"] + (parts["auto plus images"] if request.machine_labels else []), _id)
+    # Without its parent folder, train_set/images is named as in the 8-label release.
+    images = parts["plus images"] + ([] if parts["arrays"] else parts["images"])
+    samples.add_files(images + (parts["auto plus images"] if request.machine_labels else []), _id)
     keys = {name: request.manifest.columns[f"attributes/{name}"].classes for name in ("gender", "race", "pose")}
 
     def parse(data: bytes, member: Member) -> list[Any]:
@@ -82,7 +85,7 @@ def read_plus(parts: Parts, request: Request) -> Samples:
         few_points = meta.get("landmark-29")
         return [
             -1 if label is None else whole(label, range(len(EXPRESSIONS))),
-            record["subset"] if record.get("subset") in (0, 1, 2) else -1,
+            int(record["subset"]) if record.get("subset") in (0, 1, 2, "0", "1", "2") else -1,
             np.reshape(scores, 8) if isinstance(scores := record.get("soft-label"), list) and scores else np.nan,
             *(meta.get(name) for name in ("valence", "arousal", "age")),  # None is stored as NaN
             points(meta["landmark-68"], 68) if meta.get("landmark-68") else np.nan,

@@ -7,7 +7,8 @@ import numpy as np
 
 from ferdata.adapters.class_folders import CLASS, CODES, read_class_folders
 from ferdata.adapters.contract import IMAGE, Adapter, Parts, Pattern, Request
-from ferdata.adapters.samples import Samples, numbers, points, whole
+from ferdata.adapters.parsing import numbers, pairs, points, whole
+from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.manifests import Manifest
 from ferdata.store import Array
@@ -94,15 +95,12 @@ def _parse_emotion(data: bytes, member: Member) -> list[int]:
 
 def _read_facs(samples: Samples, members: list[Member], id_of: Callable[[Member], str], manifest: Manifest) -> None:
     def parse(data: bytes, member: Member) -> list[Array]:
-        values = numbers(data, member)
-        if not values or len(values) % 2:
-            raise ValueError("it does not hold an action unit and an intensity on each line")
         slips = manifest.errata.action_units.get(id_of(member)[:8], {})
         levels = np.full(_HIGHEST_AU + 1, -1, np.int8)
-        for written, level in zip(values[::2], values[1::2], strict=True):
+        for written, level in pairs(data, member, "an action unit and an intensity").tolist():
             if meant := slips.get(f"{written:g}"):
                 samples.notes.append(f"Repaired: AU {written:g} of {id_of(member)} is AU{meant}.")
-            unit = meant or whole(written, range(_HIGHEST_AU + 1))
+            unit = meant or whole(written, range(1, _HIGHEST_AU + 1))
             levels[unit] = max(levels[unit], whole(level, range(100)))
         return [levels]
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ferdata.adapters.samples import Samples, conflict
+from ferdata.adapters.parsing import conflict
+from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.store import EXPRESSIONS
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ferdata.adapters.contract import COPY, Adapter, Parts, Pattern, Request
-from ferdata.adapters.samples import Samples, conflict, numbers, parsing, points, read_labels
+from ferdata.adapters.parsing import conflict, pairs, parsing, points, read_labels
+from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.errors import FerdataError, UnusableError
 from ferdata.store import Array
@@ -73,7 +74,7 @@ def _read_levels(members: list[Member], units: Sequence[int], filmed: set[str]) 
     files: dict[tuple[str, int], tuple[Member, Array]] = {}
     for member, data in read_labels(members):
         with parsing(member, data):
-            own = _parse_levels(numbers(data, member))
+            own = _parse_levels(*pairs(data, member, "a frame and an intensity").T)
         first, earlier = files.setdefault((_subject(member), int(_LABELS.groups(member)[1])), (member, own))
         if not np.array_equal(earlier, own):
             raise conflict(first, member)
@@ -93,10 +94,7 @@ def _read_levels(members: list[Member], units: Sequence[int], filmed: set[str]) 
     return {subject: np.stack([files[subject, unit][1] for unit in units], axis=1) for subject in subjects}
 
 
-def _parse_levels(values: list[float]) -> Array:
-    if not values or len(values) % 2:
-        raise ValueError("it does not hold a frame and an intensity on each line")
-    frames, levels = np.reshape(values, (-1, 2)).T
+def _parse_levels(frames: Array, levels: Array) -> Array:
     if (wrong := np.flatnonzero(frames != np.arange(1, len(frames) + 1))).size:
         raise ValueError(f"frame {frames[wrong[0]]:g} stands where frame {wrong[0] + 1} belongs")
     if (wrong := np.flatnonzero(~np.isin(levels, range(6)))).size:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ferdata import limits, tables
+from ferdata.adapters.parsing import unreadable, whole
 from ferdata.adapters.pixel_text import fault, parse_pixels
-from ferdata.adapters.samples import unreadable, whole
 from ferdata.archives import Member, open_in_order
 from ferdata.errors import FerdataError
 from ferdata.store import Array
@@ -28,6 +28,12 @@ class PixelTable:
     codes: list[int]
     partitions: list[str]
     pixels: Array
+
+
+def partition_of(usage: str) -> str:
+    if usage.lower() not in USAGES:
+        raise ValueError(f"its Usage is {usage[:20]!r}, not Training, PublicTest or PrivateTest")
+    return USAGES[usage.lower()]
 
 
 def header_of(member: Member) -> tables.Header | None:
@@ -88,16 +94,10 @@ def _parse(member: Member, header: tables.Header, lines: list[tuple[int, bytes]]
         try:
             if rest.strip(_PADDING + delimiter):
                 raise ValueError(f"it has more than the header's {len(header.names)} cells")
-            usage = cells.get("usage", b"").decode(errors="replace")
-            if "usage" in cells and usage.lower() not in USAGES:
-                raise ValueError(
-                    fault(cells["pixels"], SIDE * SIDE)
-                    or f"its Usage is {usage[:20]!r}, not Training, PublicTest or PrivateTest"
-                )
+            partitions.append(partition_of(cells["usage"].decode(errors="replace")) if "usage" in cells else "")
             codes.append(whole(cells["emotion"].decode(errors="replace"), range(8)))
         except ValueError as error:
-            raise unreadable(member, line, error, number) from error
-        partitions.append(USAGES.get(usage.lower(), ""))
+            raise unreadable(member, line, ValueError(fault(cells["pixels"], SIDE * SIDE) or error), number) from error
         texts.append(cells["pixels"])
         numbers.append(number)
     pixels = np.empty((len(texts), SIDE * SIDE), np.uint8)

@@ -9,14 +9,16 @@ import numpy as np
 from ferdata import tables
 from ferdata.adapters.class_folders import CODES
 from ferdata.adapters.contract import Parts, Pattern
-from ferdata.adapters.fer2013_csv import USAGES
-from ferdata.adapters.samples import Samples, conflict, read_labels, unreadable, whole
+from ferdata.adapters.fer2013_csv import partition_of
+from ferdata.adapters.parsing import conflict, read_labels, unreadable, whole
+from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.errors import FerdataError
 from ferdata.store import Array, text_array
 from ferdata.wording import some
 
 _COLUMNS = "neutral happiness surprise sadness anger disgust fear contempt unknown nf".split()  # noqa: SIM905
+_BOX = "0_0_48_48"  # as a header's cell is spelt
 # Aligned, two thirds of FER2013's labels equal the most voted class; one row off, under a fifth.
 _LEAST_AGREEMENT, _WINDOW = 0.35, 200
 
@@ -29,8 +31,11 @@ def _votes_header(text: str) -> tables.Header | None:
 
 def _trainer_header(text: str) -> tables.Header | None:
     """Its files have no header, so the first row stands in for one."""
-    first = tables.find_header(tables.lines(text), lambda cells: len(cells) >= 12 and cells[1] == "0_0_48_48")
-    return first and tables.Header(first.line - 1, first.delimiter, ["image_name", "box", *_COLUMNS])
+    first = tables.find_header(tables.lines(text), lambda cells: _BOX in cells[1 : -len(_COLUMNS)])
+    if not first:
+        return None
+    before = [""] * (first.names.index(_BOX, 1) - 1)
+    return tables.Header(first.line - 1, first.delimiter, [*before, "image_name", "box", *_COLUMNS])
 
 
 def _has(header: Callable[[str], tables.Header | None]) -> Callable[[Member], bool]:
@@ -66,7 +71,12 @@ def join_votes(samples: Samples, parts: Parts) -> None:
     count = len(samples.ids)
     samples.columns["labels/votes"] = votes[:count]
     if parts["trainer votes"]:
-        samples.columns["labels/trainer_votes"] = _trainer_votes(parts["trainer votes"], rows, votes)[:count]
+        samples.columns["labels/trainer_votes"] = trainer = _trainer_votes(parts["trainer votes"], rows, votes)[:count]
+        if lacking := set(partitions[:count].tolist()) - set(partitions[:count][trainer[:, 0] >= 0].tolist()):
+            raise FerdataError(
+                f"FER+'s label.csv for the partition {min(lacking).decode()} is missing or unreadable. "
+                "`ferdata fetch ferplus` gets all the files."
+            )
 
 
 def _misalignment(samples: Samples, partitions: Array, votes: Array) -> str | None:
@@ -122,8 +132,8 @@ def _read(
         for line, cells in tables.rows(tables.lines(text), header, member.path):
             try:
                 counts = tuple([_vote_count(cells[index]) for index in vote_cells])
-                partition = USAGES[cells[at["usage"]].lower()] if "usage" in at else ""
-            except (ValueError, KeyError) as error:
+                partition = partition_of(cells[at["usage"]]) if "usage" in at else ""
+            except ValueError as error:
                 raise unreadable(member, data, error, line) from error
             rows.append((partition, cells[at["image_name"]].lower() if "image_name" in at else "", counts))
         yield member, rows

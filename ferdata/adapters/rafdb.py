@@ -11,13 +11,14 @@ import numpy as np
 from ferdata import tables
 from ferdata.adapters.class_folders import CLASS, CODES, folder_name, read_class_folders
 from ferdata.adapters.contract import COPY, IMAGE, Adapter, Parts, Pattern, Request
-from ferdata.adapters.samples import Samples, conflict, numbers, parsing, points, read_labels, whole
+from ferdata.adapters.parsing import conflict, numbers, parsing, points, read_labels, unreadable, whole
+from ferdata.adapters.samples import Samples
 from ferdata.archives import Member, impostor
 from ferdata.errors import ArchiveError, FerdataError, UnusableError
 
 _NATIVE = [CODES[name] for name in ("surprise", "fear", "disgust", "happiness", "sadness", "anger", "neutral")]
 _COMPOUND_CLASSES = 11
-_ANY_STEM = re.compile(r"(?:train|test)_\d+", re.IGNORECASE)
+_ANY_STEM = re.compile(r"\b(?:train|test)_\d+", re.IGNORECASE)
 _CLASS_FOLDER = rf"(?:\d|{CLASS})"
 
 
@@ -45,7 +46,9 @@ def read(parts: Parts, request: Request, *, compound: bool) -> Samples:
     images = parts[request.images] if request.release == "official" else parts["class folders"]
     if request.release != "official" and request.images == "original":
         raise FerdataError("This copy of RAF-DB has aligned images only. Leave out --images original.")
-    if lists := parts["list"] + (parts["tables"] if request.release != "official" else []):
+    # Kaggle's copy has a table for each partition. Without one of them, its folders give the labels.
+    tabled = {member.basename[:4].lower() for member in parts["tables"]} >= {_id(image)[:4] for image in images}
+    if lists := parts["list"] + (parts["tables"] if request.release != "official" and tabled else []):
         samples = _read_lists(lists, compound)
         samples.add_files(images, _id)
     elif request.release != "official":
@@ -95,9 +98,10 @@ def _read_lists(members: list[Member], compound: bool) -> Samples:
 
 
 def _parse_shares(cells: list[str]) -> list[float]:
-    if len(cells) != len(_NATIVE):
-        raise ValueError(f"it holds {len(cells)} shares, not {len(_NATIVE)}")
-    return [float(cell) for cell in cells]
+    shares = [float(cell) for cell in cells]
+    if len(shares) != len(_NATIVE) or not all(0 <= share <= 1 for share in shares):
+        raise ValueError(f"it does not hold {len(_NATIVE)} shares from 0 to 1, with decimal points")
+    return shares
 
 
 def _entries(members: list[Member], parse: Callable[[list[str]], Any]) -> dict[str, Any]:
@@ -118,13 +122,14 @@ def _named_lines(member: Member, data: bytes) -> Iterator[tuple[int, str, list[s
     started = False  # a header or a title may stand above the first name
     for number, line in enumerate(tables.lines(tables.as_text(data, member.path)), 1):
         cells = re.findall(r"[^\s,;|\"]+", line)
-        at = next((index for index, cell in enumerate(cells) if _ANY_STEM.match(cell)), None)
+        at = next((index for index, cell in enumerate(cells) if _ANY_STEM.search(cell)), None)
         if at is not None:
             started = True
-            yield number, _ANY_STEM.findall(cells[at])[0].lower(), cells[at + 1 :]
+            yield number, _ANY_STEM.findall(cells[at])[-1].lower(), cells[at + 1 :]
         elif cells and started:
-            with parsing(member, line=number):
-                raise ValueError("it names no image")
+            raise unreadable(member, data, ValueError("it names no image"), number)
+    if not started:
+        raise unreadable(member, data, ValueError("it names no image"))
 
 
 def _folder_codes(images: list[Member], request: Request) -> dict[str, int]:
@@ -177,7 +182,7 @@ BASIC = Adapter(
     | {
         "distribution": Pattern(rf"distribution_basic{COPY}\.txt"),
         "class folders": Pattern(f"{_BASIC_STEM}(?:_aligned)?{IMAGE}", _CLASS_FOLDER),
-        "tables": Pattern(r"(?:train|test)_labels\.csv", test=_BASIC_PATTERNS["list"].test),
+        "tables": Pattern(rf"(?:train|test)_labels{COPY}\.csv", test=_BASIC_PATTERNS["list"].test),
     },
     partial(read, compound=False),
 )

@@ -1,21 +1,17 @@
 """What an adapter returns, with the means to fill it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ferdata.archives import Member, impostor, read_in_order
-from ferdata.errors import FerdataError
+from ferdata import limits
+from ferdata.adapters.parsing import BAD_CONTENT, conflict, read_labels, unreadable
+from ferdata.archives import Member
 from ferdata.store import Array, text_array
-from ferdata.tables import as_text
 from ferdata.wording import natural
-from ferdata.work import progress
-
-_BAD_CONTENT = (ValueError, LookupError, OverflowError, TypeError, AttributeError, RecursionError)
 
 
 class Samples:
@@ -63,62 +59,14 @@ class Samples:
         """Read one file a sample; `parse` gives a value for each column. Copies of a file must agree."""
         rows = {member: row for member in members if (row := self.row.get(id_of(member))) is not None}
         first: list[Member | None] = [None] * len(self.ids)
-        for member, data in read_labels(rows):
+        for member, data in read_labels(rows, limits.ANNOTATION_BYTES):
             row = rows[member]
             earlier = [column[row].tobytes() for column in columns] if first[row] else None
             try:
                 for column, value in zip(columns, parse(data, member), strict=True):
                     column[row] = value
-            except _BAD_CONTENT as error:
+            except BAD_CONTENT as error:
                 raise unreadable(member, data, error) from error
             if (other := first[row]) and earlier != [column[row].tobytes() for column in columns]:
                 raise conflict(other, member)
             first[row] = member
-
-
-def read_labels(members: Iterable[Member]) -> Iterator[tuple[Member, bytes]]:
-    members = list(members)
-    with progress("Reading labels", len(members)) as bar:
-        for item in read_in_order(members):
-            yield item
-            bar.update()
-
-
-def numbers(data: bytes, member: Member) -> list[float]:
-    """All the numbers in a text file, however they are spaced."""
-    return [float(word) for word in as_text(data, member.path).replace(",", " ").replace(";", " ").split()]
-
-
-def whole(number: float | str, allowed: range) -> int:
-    if float(number) not in allowed:
-        raise ValueError(f"{number} stands where a whole number from {allowed[0]} to {allowed[-1]} belongs")
-    return int(float(number))
-
-
-def points(values: Any, count: int) -> Array:
-    if np.size(values) != 2 * count:
-        raise ValueError(f"it has {np.size(values)} numbers where {count} points have {2 * count}")
-    return np.reshape(values, (count, 2))
-
-
-@contextmanager
-def parsing(member: Member, data: bytes = b"?", line: int | None = None) -> Iterator[None]:
-    """Turn a failure to parse into a message that names the file."""
-    try:
-        yield
-    except _BAD_CONTENT as error:
-        raise unreadable(member, data, error, line) from error
-
-
-def unreadable(member: Member, data: bytes, error: Exception, line: int | None = None) -> FerdataError:
-    if what := impostor(data[:512]):
-        return FerdataError(f"{member.path} is {what}.")
-    where = f"{member.path}, line {line}," if line else member.path
-    return FerdataError(f"{where} is cut short or altered: {str(error)[:200]}. Get the file again.")
-
-
-def conflict(one: Member, other: Member) -> FerdataError:
-    return FerdataError(
-        f"{one.path} and {other.path} describe the same sample, but differ. "
-        "They belong to different copies or versions: give only one."
-    )

@@ -11,12 +11,12 @@ from typing import Any
 
 from zlib_ng import zlib_ng
 
-from ferdata import limits
+from ferdata.archives.budget import Budget
 from ferdata.errors import ArchiveError
 
 STEP = 1 << 17
 INFLATE_ERROR: type[Exception] = zlib_ng.error  # type: ignore[assignment]
-AGAIN = "Download it again."
+AGAIN = "Download it again, and remove this copy."
 
 
 def cut(path: str, detail: str) -> ArchiveError:
@@ -136,8 +136,9 @@ class Inflated(Blob):
     compressed = True
     _MOST_STATES = 64
 
-    def __init__(self, packed: Blob, *, gzip: bool) -> None:
+    def __init__(self, packed: Blob, *, gzip: bool, budget: Budget | None = None) -> None:
         self._packed, self.path, self._gzip = packed, packed.path, gzip
+        self._budget, self._spent = budget, 0
         self._spacing = 8 * STEP
         self._states: list[tuple[int, int, Any]] = [(0, 0, zlib_ng.decompressobj(31 if gzip else -15))]
         self._restore(0)
@@ -170,8 +171,9 @@ class Inflated(Blob):
     def _advance(self) -> bool:
         """Inflate the next piece; False at the end."""
         self._start, self._piece = self._start + len(self._piece), b""
-        if self._start > limits.EXPANDED_BYTES:
-            raise ArchiveError(f"{self.path} expands past the limit of {limits.EXPANDED_BYTES:,} bytes.")
+        if self._budget and self._start > self._spent:  # gzip, unlike zip, does not state its size first
+            self._budget.spend(self._start - self._spent)
+            self._spent = self._start
         if self._inflater.eof:
             if not (self._gzip and self._packed.read(self._taken, 2) == b"\x1f\x8b"):
                 return False

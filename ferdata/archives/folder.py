@@ -39,22 +39,32 @@ class Disk(Archive):
     def read(self, members: Sequence[Member]) -> Iterator[bytes]:
         return (read_file(member.name, 0, member.size) for member in members)
 
-    def _below(self, folder: str) -> Iterator[Member]:
-        real = os.path.realpath(folder)
-        if real in self._seen:  # links are followed, and may loop
-            return
+    def _below(self, top: str) -> Iterator[Member]:
+        waiting = [top]
+        while waiting:
+            folders = []
+            for entry in self._entries(waiting.pop()):
+                try:
+                    if entry.is_file():
+                        yield self._member(entry.path, entry.stat().st_size)
+                    elif entry.is_dir() and entry.name not in JUNK_FOLDERS:
+                        folders.append(entry.path)
+                except OSError as error:
+                    self.unreadable.append(error)
+            waiting += reversed(folders)
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        if (real := os.path.realpath(folder)) in self._seen:  # links are followed, and may loop
+            return []
         self._seen.add(real)
         try:
             with os.scandir(folder) as scan:
                 entries = sorted(islice(scan, self._most), key=attrgetter("name"))
-            self.abridged |= len(entries) == self._most
-            for entry in entries:
-                if entry.is_file():
-                    yield self._member(entry.path, entry.stat().st_size)
-                elif entry.is_dir() and entry.name not in JUNK_FOLDERS:
-                    yield from self._below(entry.path)
         except OSError as error:
             self.unreadable.append(error)
+            return []
+        self.abridged |= len(entries) == self._most
+        return entries
 
     def _member(self, path: str, size: int) -> Member:
         return Member(self, path.replace(os.sep, "/"), size, next(self._order))

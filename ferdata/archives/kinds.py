@@ -25,7 +25,7 @@ _IMPOSTORS = {
         "a web page (HTML), not the data. Sign in with a browser and download it again"
     ),
     rb"\0{512}": "filled with zeros, as an incomplete download is. Download it again",
-    rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",
+    rb"\xff\xfe|\xfe\xff|([ -~]\0){16}": "UTF-16 text. Save it as UTF-8",
     rb"\Z": "empty. Download it again",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed with bzip2, xz or zstd. Unpack it first",
 }

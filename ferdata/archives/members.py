@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from ferdata import limits
 from ferdata.archives.blobs import Blob
 from ferdata.errors import ArchiveError
 
@@ -60,16 +59,15 @@ class Archive(ABC):
         return (blob.read(0, blob.size) for blob in self.stream(members))
 
 
-def read_in_order(members: Iterable[Member]) -> Iterator[tuple[Member, bytes]]:
-    """Each member with its bytes, in one forward pass over each archive."""
+def read_in_order(members: Iterable[Member], most: int) -> Iterator[tuple[Member, bytes]]:
+    """Each member with its bytes, of which it may have `most`, in one forward pass over each archive."""
     for archive, group in _by_archive(members):
-        largest = max(group, key=attrgetter("size"))
-        if largest.size > limits.MEMBER_BYTES:
-            raise ArchiveError(
-                f"{largest.path} has {largest.size:,} bytes; the limit for an image or a label file is "
-                f"{limits.MEMBER_BYTES:,}."
-            )
-        yield from zip(group, archive.read(group), strict=True)
+        if (largest := max(group, key=attrgetter("size"))).size > most:
+            raise _too_large(largest, most)
+        for member, data in zip(group, archive.read(group), strict=True):
+            if len(data) > most:
+                raise _too_large(member, most)
+            yield member, data
 
 
 def open_in_order(members: Iterable[Member]) -> Iterator[tuple[Member, io.BufferedReader]]:
@@ -85,3 +83,7 @@ def _by_archive(members: Iterable[Member]) -> Iterator[tuple[Archive, list[Membe
     for member in members:
         groups[member.archive].append(member)
     return ((archive, sorted(group, key=attrgetter("offset"))) for archive, group in groups.items())
+
+
+def _too_large(member: Member, most: int) -> ArchiveError:
+    return ArchiveError(f"{member.path} is past the limit of {most:,} bytes for a file of its kind.")

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from ferdata.archives.blobs import AGAIN, STEP, Blob, Checked, File, Window, dam
 from ferdata.archives.kinds import ARCHIVE_NAME
 from ferdata.archives.members import HEAD_BYTES, Archive, Member, open_in_order
 from ferdata.errors import ArchiveError
+from ferdata.scratch import scratch
 
 AskPassword = Callable[[str], str]  # given the path of a locked archive
 
@@ -118,7 +119,7 @@ class SevenZip(Archive):
                     raise self._error(errors.read(STEP).decode(errors="replace"))
 
             try:
-                with suppress(BrokenPipeError), process.stdin:
+                with suppress(OSError), process.stdin:
                     process.stdin.write(self._password.encode() + b"\n")
                 yield _Output(process.stdout, check_exit)
             finally:
@@ -154,10 +155,10 @@ class SevenZip(Archive):
 
     def _spool(self, members: Sequence[Member]) -> dict[Member, Path]:
         """Copy members to a temporary folder: 7-Zip needs a file, and an archive cannot be read from a pipe."""
-        folder = Path(tempfile.mkdtemp(prefix="ferdata-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        paths: dict[Member, Path] = {}
+        parent, paths, held = Path(tempfile.gettempdir()), dict[Member, Path](), ExitStack()
+        weakref.finalize(self, held.close)
         try:
+            folder = held.enter_context(scratch(parent, mode=0o700))
             for member, stream in open_in_order(members):
                 path = folder / re.sub(r"[^\w.+-]", "_", member.basename)
                 paths[member] = path.with_name(f"{len(paths)}-{path.name}") if path.exists() else path
@@ -165,7 +166,7 @@ class SevenZip(Archive):
                     shutil.copyfileobj(stream, file, STEP)
         except OSError as error:
             raise ArchiveError(
-                f"Cannot copy a part of {self.path} to {folder.parent}: {error.strerror}. "
+                f"Cannot copy a part of {self.path} to {parent}: {error.strerror}. "
                 "Point TMPDIR at a larger disk, or unpack the archive first."
             ) from error
         return paths

@@ -11,6 +11,7 @@ from zlib_ng import zlib_ng
 
 from ferdata import limits
 from ferdata.archives.blobs import Blob, Inflated, Window, cut, damaged
+from ferdata.archives.budget import Budget
 from ferdata.archives.members import Archive, Member
 
 _BLOCK = 512
@@ -83,19 +84,15 @@ def _name(header: bytes) -> bytes:
 class Gzip(Archive):
     """One compressed file, named like the archive less its ending."""
 
-    def __init__(self, packed: Blob, name: str) -> None:
-        self._packed, self.path, self._name = packed, packed.path, name
+    def __init__(self, packed: Blob, name: str, budget: Budget) -> None:
+        self._packed, self.path, self._name, self._budget = packed, packed.path, name, budget
 
     def members(self) -> Iterator[Member]:
         size = int.from_bytes(self._packed.read(max(self._packed.size - 4, 0), 4), "little")  # modulo 4 GiB
         yield Member(self, re.sub(r"(?i)\.gz$", "", self._name), size, 0)
 
     def blob(self, member: Member) -> Blob:
-        return Inflated(self._packed, gzip=True)
+        return Inflated(self._packed, gzip=True, budget=self._budget)
 
     def read(self, members: Sequence[Member]) -> Iterator[bytes]:
-        for member in members:
-            data = self.blob(member).read(0, limits.MEMBER_BYTES)
-            if len(data) == limits.MEMBER_BYTES:
-                raise damaged(self.path, "it expands to more than it says")
-            yield data
+        return (self.blob(member).read(0, limits.IMAGE_BYTES + 1) for member in members)  # its size may be untrue

@@ -8,6 +8,7 @@ from pathlib import Path
 from ferdata import limits
 from ferdata.archives import kinds, volumes
 from ferdata.archives.blobs import Blob, Inflated, Joined, cut
+from ferdata.archives.budget import Budget
 from ferdata.archives.folder import Disk
 from ferdata.archives.members import HEAD_BYTES, Archive, Member
 from ferdata.archives.sevenzip import AskPassword, SevenZip
@@ -19,6 +20,7 @@ from ferdata.work import progress
 _GLANCE_MEMBERS = 30_000
 _GLANCE_BYTES = 64 << 20
 _FRONT_BYTES = 1 << 20
+_MEMBER_COST, _ARCHIVE_COST = 1 << 10, 1 << 17  # in bytes of a budget, so that empty ones count too
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Problem:
 class Listing:
     members: list[Member] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    leftovers: list[str] = field(default_factory=list)  # broken archives of which a whole copy is there too
     glimpsed: list[str] = field(default_factory=list)  # names in archives that a glance did not open
     abridged: bool = False  # whether a glance left anything out
 
@@ -50,6 +53,9 @@ class _Walk:
         self._candidates: list[Member] = []
         self._bar = progress("Listing")
         self._count = 0
+        self._whole: dict[int, int] = {}  # the size of each archive that was listed, by a hash of its head
+        self._broken: list[tuple[int, int, Problem]] = []
+        self._budgets: dict[Archive, Budget] = {}
 
     def run(self, paths: Sequence[Path]) -> Listing:
         with self._bar:
@@ -65,9 +71,16 @@ class _Walk:
             depth = 0
             while self._candidates:
                 level, self._candidates, depth = self._candidates, [], depth + 1
-                for family in map(deque, volumes.families(level)):
+                for family in map(deque, volumes.families(volumes.without_second_downloads(level))):
+                    own = Budget(family[0].path, sum(member.size for member in family))
                     while family:
-                        self._visit(family.popleft(), family, depth)
+                        member = family.popleft()
+                        self._visit(member, family, depth, self._budgets.get(member.archive, own))
+        for head, size, problem in self._broken:
+            if self._whole.get(head, -1) >= size:
+                self._listing.leftovers.append(problem.path)
+            else:
+                self._listing.problems.append(problem)
         return self._listing
 
     def _add(self, member: Member, always_sniff: bool = False) -> None:
@@ -78,20 +91,23 @@ class _Walk:
         else:
             self._listing.members.append(member)
 
-    def _visit(self, member: Member, later: deque[Member], depth: int) -> None:
+    def _visit(self, member: Member, later: deque[Member], depth: int, budget: Budget) -> None:
         """Look into one file, taking from `later` the volumes that belong to it."""
-        found: list[Member] = []
+        found, head = list[Member](), b""
         named_archive = kinds.ARCHIVE_NAME.search(member.name)
         if not member.archive.sniffs_cheaply and (self._glance or not named_archive):
             self._listing.abridged |= bool(named_archive)
             self._listing.members.append(member)
             return
         try:
+            budget.spend(0)
             head = member.archive.blob(member).read(0, HEAD_BYTES) if named_archive else member.head()
             if kind := kinds.container(head):
                 if depth > limits.ARCHIVE_DEPTH:
                     raise ArchiveError(f"{member.path} is nested past the limit of {limits.ARCHIVE_DEPTH}.")
-                self._open(member, kind, later, found)
+                budget.spend(_ARCHIVE_COST)
+                self._open(member, kind, later, found, budget)
+                self._whole[hash(head)] = member.size
             elif (what := kinds.impostor(head)) and not member.name.lower().endswith((".html", ".htm")):
                 raise ArchiveError(f"{member.path} is {what}.")
             elif named_archive:
@@ -102,28 +118,28 @@ class _Walk:
             else:
                 self._listing.members.append(member)
         except ArchiveError as error:
-            names = [inner.name for inner in found] or self._front_names(member)
-            self._listing.problems.append(Problem(member.path, str(error), [member.name, *names]))
+            names = [inner.name for inner in found] or (self._front_names(member) if budget.left >= 0 else [])
+            self._broken.append((hash(head), member.size, Problem(member.path, str(error), [member.name, *names])))
         else:
             for inner in found:
                 self._add(inner)
 
-    def _open(self, member: Member, kind: str, later: deque[Member], found: list[Member]) -> None:
+    def _open(self, member: Member, kind: str, later: deque[Member], found: list[Member], budget: Budget) -> None:
         if kind == "zip":
-            self._open_zip(member, later, found)
+            self._open_zip(member, later, found, budget)
             return
         parts = [member]
         while later and volumes.continues(member, later[0]):
             parts.append(later.popleft())
         if kind in ("rar", "7z"):
-            self._list(SevenZip(parts, kind, self._ask), found)
+            self._list(SevenZip(parts, kind, self._ask), found, budget)
             return
         blob = _blob(member) if len(parts) == 1 else Joined([_blob(part) for part in parts])
-        inner = Inflated(blob, gzip=True) if kind == "gzip" else blob
+        inner = Inflated(blob, gzip=True, budget=budget) if kind == "gzip" else blob
         is_tar = kinds.container(inner.read(0, HEAD_BYTES)) == "tar"
-        self._list(Tar(inner) if is_tar else Gzip(blob, member.basename), found)
+        self._list(Tar(inner) if is_tar else Gzip(blob, member.basename, budget), found, budget)
 
-    def _open_zip(self, member: Member, later: deque[Member], found: list[Member]) -> None:
+    def _open_zip(self, member: Member, later: deque[Member], found: list[Member], budget: Budget) -> None:
         parts, blobs = [member], [_blob(member)]
         if self._glance and blobs[0].compressed and member.size > _GLANCE_BYTES:
             self._listing.glimpsed += self._front_names(member)
@@ -135,14 +151,18 @@ class _Walk:
             parts.append(later.popleft())
             blobs.append(_blob(parts[-1]))
         try:
-            self._list(archive, found)
+            self._list(archive, found, budget)
         except NeedsSevenZip:
             found.clear()
-            self._list(SevenZip(parts, "zip", self._ask), found)
+            self._list(SevenZip(parts, "zip", self._ask), found, budget)
 
-    def _list(self, archive: Archive, found: list[Member]) -> None:
+    def _list(self, archive: Archive, found: list[Member], budget: Budget) -> None:
+        self._budgets[archive] = budget
         for member in archive.members():
+            if len(member.name) > limits.NAME_LENGTH:
+                raise ArchiveError(f"{archive.path} holds a name past the limit of {limits.NAME_LENGTH:,} characters.")
             found.append(member)
+            budget.spend(member.size + _MEMBER_COST)
             self._count += 1
             if self._count % 1000 == 0:
                 self._bar.update(1000)

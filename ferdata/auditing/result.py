@@ -13,7 +13,7 @@ from ferdata.auditing.sides import Sides
 from ferdata.auditing.twins import THRESHOLD, find_twins
 from ferdata.dataset import Dataset, Folds
 from ferdata.errors import FerdataError
-from ferdata.output import PathLike, whole_file
+from ferdata.output import PathLike, require_apart, whole_file
 from ferdata.splits.linking import linked
 from ferdata.splits.split import UNUSED
 from ferdata.store import Array
@@ -68,7 +68,8 @@ class Audit:
         samples = samples[twins.near[samples].argsort(kind="stable")]
         names = [tables.as_cell(pool.names[file]) for file in pool.file[samples]]
         groups = tables.number_cells(np.array([twins.exact[samples], twins.near[samples]]))
-        with whole_file(Path(path).expanduser(), force) as file:
+        require_apart(path := Path(path).expanduser(), [view.path for view in pool.views])
+        with whole_file(path, force) as file:
             rows = zip(names, map(tables.as_cell, pool.ids[samples].tolist()), *groups, strict=True)
             tables.write(file, ["dataset", "id", "exact_group", "near_group"], rows)
 

@@ -29,7 +29,7 @@ def features(view: Dataset, name: str, *, from_neutral: bool = True) -> Array:
         texture = getattr(textures, name)
         return _of_images(view, textures.SIDE, lambda batch: texture(batch["image"][..., 0]), name)
     if "landmarks" not in view.columns or (name == "appearance" and view.array("landmarks").shape[1] < 66):
-        raise FerdataError(f"The {name} features need landmarks that this file lacks. Use hog, lbp or gabor.")
+        raise FerdataError(f"The {name} features need landmarks that {view.path.name} lacks. Use hog, lbp or gabor.")
     neutral = view.first_frames() if from_neutral and "sequence" in view.columns else None
     if name == "shape":
         return _shape(view.array("landmarks"), None if neutral is None else neutral.array("landmarks"))

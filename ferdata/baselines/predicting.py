@@ -11,7 +11,7 @@ from ferdata.baselines.features import features as compute
 from ferdata.baselines.models import fit_predict
 from ferdata.dataset import Dataset, Folds
 from ferdata.errors import FerdataError
-from ferdata.output import PathLike, require_free, whole_file
+from ferdata.output import PathLike, require_apart, require_free, whole_file
 from ferdata.splits import TEST, TRAIN, Split
 from ferdata.splits.chance import Chance
 from ferdata.store import Array, Rows
@@ -28,7 +28,9 @@ def baseline(
     `features` is hog, lbp, gabor, shape, appearance, or fusion of the last two.
     """
     if out is not None:
-        require_free(Path(out).expanduser(), force)
+        out = Path(out).expanduser()
+        require_apart(out, [selection.store.path for selection in folds.selections])
+        require_free(out, force)
     split, priority = folds.split, Chance(seed).permutation(len(folds.split.rows))
     sides = [_sides(split, fold, priority) for fold in range(split.count)]
     needed = np.unique(np.concatenate([rows for side in sides for rows in side]))
@@ -46,7 +48,7 @@ def baseline(
         scores = scores.clip(*((0, 5) if split.target.kind == "AU intensity" else (-1, 1)))
     columns |= zip(split.target.classes, scores.T.round(6).tolist(), strict=True)
     if out is not None:
-        with whole_file(Path(out).expanduser(), force) as file:
+        with whole_file(Path(out), force) as file:
             cells = columns | {"id": [tables.as_cell(id_) for id_ in columns["id"]]}
             tables.write(file, cells, zip(*cells.values(), strict=True))
     return columns

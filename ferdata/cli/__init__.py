@@ -22,11 +22,13 @@ for command in (
     converting.convert,
     inspecting.info,
     inspecting.verify,
+    inspecting.check,
     splitting.protocols,
     splitting.split,
     splitting.folds,
     auditing.audit,
     scoring.score,
+    scoring.table,
     scoring.baseline,
     scoring.leakage,
     exporting.export,
@@ -43,8 +45,10 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Show the v
 
 
 def main() -> None:
-    # A scheduler's time limit then unwinds like Ctrl-C, and leaves no partial file.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A scheduler's time limit or a closed terminal then unwinds like Ctrl-C, and leaves no partial file.
+    for each in signal.Signals:
+        if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
+            signal.signal(each, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that the console cannot show is no failure
     try:

@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 import ferdata
 from ferdata.cli.printing import remark
-from ferdata.output import require_free
+from ferdata.output import require_apart, require_free
 
+File = Annotated[Path, Argument(help="A ferdata file.")]
 Files = Annotated[list[Path], Argument(help="One or more ferdata files.")]
 ProtocolName = Annotated[str | None, Option("--protocol", help="A name from `ferdata protocols`, or a TOML file.")]
 SplitFile = Annotated[Path | None, Option("--split", help="A split that ferdata saved, or a CSV of your own.")]
@@ -41,10 +42,9 @@ def marked_split(
 
 
 def require_outputs(outputs: list[Path | None], inputs: list[Path | None], force: bool) -> None:
-    """Refuse before the long work, not after it."""
-    taken = [path.resolve() for path in inputs if path]
+    """Refuse before the long work, not after it. Each output counts as an input of the next."""
+    taken = [path for path in inputs if path]
     for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise ferdata.FerdataError(f"{path} is also an input or another output. Choose another name.")
+        require_apart(path, taken)
         require_free(path, force)
-        taken.append(path.resolve())
+        taken.append(path)

@@ -45,13 +45,13 @@ def convert(
         labels_only=labels_only,
         force=force,
     )
-    written, failed = [], False
+    written, failed = [], []
     for outcome in conversions(paths, out, options, ask_password):
         for text in outcome.remarks:
             remark(text)
         if outcome.error:
             complain(outcome.error)
-            failed = True
+            failed.append(outcome.dataset)
         elif outcome.path:
             data = ferdata.open(outcome.path)
             written.append(file_facts(data))
@@ -60,6 +60,8 @@ def convert(
     if json:
         show({"files": written}, "", json)
     if failed:
+        if len(written) + len(failed) > 1:
+            remark(f"Not converted: {', '.join(failed)}. To try one alone, add --dataset {failed[0]}.")
         raise typer.Exit(1)
 
 
@@ -69,9 +71,9 @@ def _next_steps(data: "ferdata.Dataset", path: Path) -> str:
     about = data.metadata
     protocol = "ferplus-majority" if "trainer_votes" in data.columns else manifests.dataset(about.dataset).protocol
     partial = [] if all(count.agrees or count.what == "images" for count in about.counts) else ["--allow-partial"]
-    steps = [command("split", path, "--protocol", protocol, "-o", "split.csv", *partial)]
+    steps = [command("split", path, "--protocol", protocol, "-o", f"{protocol}.csv", *partial)]
     if "subject" in data.columns:
-        steps.append(command("folds", path, "-k", 3, "-o", "folds.csv"))
+        steps.append(command("folds", path, "-k", 3, "-o", f"{about.dataset}-folds.csv"))
     size = ", size=224" if data.storage == "encoded" else ""
     steps.append(
         f"in Python: ferdata.open({str(path)!r})"

@@ -1,5 +1,6 @@
 """`demo`: the whole product on synthetic downloads."""
 
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ from typer import Argument
 
 import ferdata
 from ferdata.cli.printing import Force, command
+from ferdata.output import whole_file
 from ferdata.wording import aligned
 
 _MARK, _PAGE = "README.txt", "report.html"
@@ -54,10 +56,6 @@ def demo(
 
 def _prepare(folder: Path, force: bool) -> list[Path]:
     """The demo's three folders, empty. --force removes only what an earlier demo made."""
-    import shutil
-
-    from ferdata.output import whole_file
-
     own, mark = [folder / name for name in ("downloads", "data", "splits")], folder / _MARK
     earlier = mark.is_file() and mark.read_bytes() == _ABOUT.encode()
     if any(path.exists() for path in (*own, mark, folder / _PAGE)) and not (force and earlier):

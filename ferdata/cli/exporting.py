@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Option
 
 import ferdata
-from ferdata.cli.choosing import AllowPartial, ProtocolName, SplitFile, chosen_split
-from ferdata.cli.inspecting import File
+from ferdata.cli.choosing import AllowPartial, File, ProtocolName, SplitFile, chosen_split
 from ferdata.cli.printing import Colour, Crop, Force, Json, Size, remark, show
+from ferdata.output import require_apart
 from ferdata.wording import counted
 
 
@@ -28,6 +28,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a file, or one fold of a split, in another tool's format."""
+    require_apart(out, [split] if split else [])
     data = ferdata.open(file)
     chosen: ferdata.Dataset | ferdata.Fold = data
     offered = len(data)

@@ -1,4 +1,4 @@
-"""`identify`, `info` and `verify`."""
+"""`identify`, `info`, `verify` and `check`."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -7,10 +7,9 @@ from typing import Annotated, Any
 from typer import Argument
 
 import ferdata
+from ferdata.cli.choosing import File, Files
 from ferdata.cli.printing import Json, ask_password, command, show
 from ferdata.wording import aligned, layout, some
-
-File = Annotated[Path, Argument(help="A ferdata file.")]
 
 
 def identify(
@@ -48,6 +47,19 @@ def verify(file: File, json: Json = False) -> None:
     """Recompute a file's checksum, to show that it is whole."""
     checksum = ferdata.verify(file)
     show({"file": file, "intact": True, "checksum": checksum}, f"{file} is intact ({checksum}).", json)
+
+
+def check(files: Files, json: Json = False) -> None:
+    """Compare files with the published facts. The JSON holds only counts and hashes, and can be sent."""
+    checks, lines = [ferdata.check(ferdata.open(file)) for file in files], []
+    for each in checks:
+        by_outcome = defaultdict(list)
+        for name, outcome in each.protocols.items():
+            by_outcome[outcome].append(name)
+        fields = [("differs", ", ".join(each.differences) or "nothing"), ("confirmed", ", ".join(each.confirmed))]
+        fields += [("protocols", f"{outcome}: {', '.join(names)}") for outcome, names in by_outcome.items()]
+        lines += [f"{each.dataset}, release {each.release}: {each.completeness}", *layout([f for f in fields if f[1]])]
+    show(checks, "\n".join([*lines, "To send this to the maintainers, add: --json > check.json"]), json)
 
 
 def file_facts(data: "ferdata.Dataset") -> dict[str, Any]:

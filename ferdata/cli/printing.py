@@ -13,15 +13,20 @@ Force = Annotated[bool, typer.Option("--force", help="Replace existing output.")
 Size = Annotated[int | None, typer.Option(help="Resize to this square.")]
 Crop = Annotated[str | None, typer.Option(help="none, face or aligned.")]
 Colour = Annotated[str | None, typer.Option("--colour", "--color", help="grey or rgb.")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
-def show(result: object, text: str, as_json: bool) -> None:
-    if as_json:
-        import msgspec
+def show(result: object, text: str, json: bool) -> None:
+    print(as_json(result) if json else text)
 
-        text = msgspec.json.format(msgspec.json.encode(result, enc_hook=str)).decode()
-    print(text)
+
+def as_json(result: object) -> str:
+    import json
+
+    import msgspec
+
+    return json.dumps(msgspec.to_builtins(result, enc_hook=str), indent=2)  # in ASCII, which every console can show
 
 
 def remark(text: object) -> None:

@@ -1,4 +1,4 @@
-"""`score`, `baseline` and `leakage`."""
+"""`score`, `table`, `baseline` and `leakage`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,12 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ferdata
-from ferdata.cli.choosing import AllowPartial, Files, ProtocolName, SplitFile, marked_split, require_outputs
-from ferdata.cli.inspecting import File
-from ferdata.cli.printing import Force, Json, command, show
+from ferdata.cli.choosing import AllowPartial, File, Files, ProtocolName, SplitFile, marked_split, require_outputs
+from ferdata.cli.printing import Force, Json, Seed, as_json, command, show
+from ferdata.output import whole_file
 from ferdata.wording import counted
 
-Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Format = Annotated[str, Option(help="text, markdown, latex or csv.")]
 
 
 def score(
@@ -20,16 +20,24 @@ def score(
     protocol: ProtocolName = None,
     split: SplitFile = None,
     allow_partial: AllowPartial = False,
+    name: Annotated[str | None, Option(help="What to call them in a table; by default, as their file.")] = None,
     against: Annotated[Path | None, Option(help="Other predictions, for a paired comparison.")] = None,
     by: Annotated[list[str] | None, Option(help="Also score each group of this column; may be repeated.")] = None,
     groups: Annotated[Path | None, Option(help="Your CSV with id or subject, and the --by columns.")] = None,
     near_duplicates: Annotated[bool | None, Option(help="Whether near duplicates count as leaks.")] = None,
     resamples: Annotated[int, Option(help="Bootstrap samples; 0 for no intervals.")] = 1000,
     seed: Seed = 0,
-    format: Annotated[str, Option(help="text, markdown or latex.")] = "text",
+    format: Format = "text",
+    out: Annotated[Path | None, Option("--out", "-o", help="Also save SCORE.json, for `ferdata table`.")] = None,
+    force: Force = False,
     json: Json = False,
 ) -> None:
     """Score predictions as the protocol's paper did."""
+    require_outputs([out], [*files, predictions, split, against, groups], force)
+    if tables := [file.name for file in files if file.suffix.lower() == ".csv"]:
+        raise ferdata.FerdataError(
+            f"{tables[0]} and {predictions.name} are scored one at a time. Then see `ferdata table`."
+        )
     data = [ferdata.open(file) for file in files]
     folds = marked_split(data, protocol, split, allow_partial)
     if (folds is None and len(data) > 1) or (groups and not by):
@@ -37,6 +45,7 @@ def score(
     result = ferdata.score(
         data[0] if folds is None else folds,
         predictions,
+        name=name,
         against=against,
         by=by or (),
         groups=groups,
@@ -44,7 +53,23 @@ def score(
         resamples=resamples,
         seed=seed,
     )
-    show(result, result.format(format), json)
+    text = result.format(format)
+    if out:
+        with whole_file(out, force) as file:
+            file.write(as_json(result).encode())
+    show(result, text, json)
+
+
+def table(
+    scores: Annotated[list[Path], Argument(help="Files from `ferdata score -o`.")],
+    format: Format = "text",
+    metric: Annotated[list[str] | None, Option(help="Only this metric; may be repeated.")] = None,
+    by: Annotated[str | None, Option(help="A column for each group of this attribute.")] = None,
+    intervals: Annotated[bool, Option(help="Show the 95% intervals.")] = True,
+    percent: Annotated[bool, Option("--percent", help="Multiply by 100.")] = False,
+) -> None:
+    """Put saved scores side by side: a row for each method, and a column for each protocol."""
+    print(ferdata.results_table(scores, format, metrics=metric or (), by=by, intervals=intervals, percent=percent))
 
 
 def baseline(
@@ -85,8 +110,6 @@ def leakage(
     json: Json = False,
 ) -> None:
     """Measure what folds that share subjects do to a score."""
-    from ferdata.output import whole_file
-
     require_outputs([out], [file], force)
     if out and out.suffix.lower() != ".svg":
         raise ferdata.FerdataError(f"The chart is an SVG, and {out.name} does not end in .svg.")

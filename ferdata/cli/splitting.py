@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import ferdata
 from ferdata.cli.choosing import AllowPartial, chosen_split, require_outputs
-from ferdata.cli.printing import Force, Json, show
+from ferdata.cli.printing import Force, Json, Seed, show
 from ferdata.wording import aligned, layout
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 Out = Annotated[Path, Option("--out", "-o", help="OUT.csv or OUT.json.")]
 Val = Annotated[float | None, Option(help="Carve this share of the training rows for validation.")]
-Seed = Annotated[int, Option(help="The same seed gives the same split.")]
 
 
 def protocols(name: Annotated[str | None, Argument(help="Show this one in full.")] = None, json: Json = False) -> None:
@@ -46,6 +45,7 @@ def split(
     """Write a paper's split."""
     if len(files) > 2:
         raise ferdata.FerdataError("A protocol takes one file, or two across datasets.")
+    require_outputs([out], [*files], force)
     data, *other = map(ferdata.open, files)
     made = data.split(protocol, *other, val=val, seed=seed, allow_partial=allow_partial)
     _finish(made.split, out, force, json)

@@ -20,6 +20,8 @@ def from_download(found: Found, release: str, options: Options) -> Draft:
     manifest, facts = found.manifest, found.manifest.releases[release]
     request = Request(manifest, release, options.labels_only, options.images, options.camera, options.machine_labels)
     samples = ADAPTERS[manifest.name].read(found.parts, request)
+    if not samples.ids:
+        raise FerdataError(f"The labels of {manifest.title} list no usable sample. Get them again.")
     columns = [Column("samples/id", text_array(samples.ids))]
     columns += [Column(path, values, _attributes(manifest, samples, path)) for path, values in samples.columns.items()]
     supplements = [s for s in manifest.supplements.values() if not samples.columns.keys().isdisjoint(s.columns)]

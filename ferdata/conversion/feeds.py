@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from ferdata import limits
 from ferdata.adapters import Samples
-from ferdata.adapters.samples import conflict
+from ferdata.adapters.parsing import conflict
 from ferdata.archives import Member, open_in_order, read_in_order
 from ferdata.errors import FerdataError
 from ferdata.images import Source
@@ -26,7 +27,7 @@ _CHUNK_BYTES, _CHUNK_IMAGES = 4 << 20, 64
 class Feed:
     rows: Rows  # those that have an image
     chunks: Callable[[], Iterator[Chunk]]  # in the order that is cheapest to read
-    size: int  # in bytes, where it is known
+    size: int = 0  # in bytes, where the images are files
     video: bool = False
 
 
@@ -35,7 +36,7 @@ def download_feed(samples: Samples) -> Feed | None:
         return _array_feed(samples.pixels)
     if samples.videos:
         rows = np.unique(np.concatenate([np.array(own) for own in samples.videos.values()]))
-        return Feed(rows, lambda: _chunked(_video_frames(samples)), 0, video=True)
+        return Feed(rows, lambda: _chunked(_video_frames(samples)), video=True)
     if samples.files:
         sizes = {row: member.size for member, row in samples.files.items()}
         return Feed(np.array(sorted(sizes)), lambda: _chunked(_files(samples.files)), sum(sizes.values()))
@@ -60,14 +61,14 @@ def stored_feed(store: Store) -> Feed | None:
 def _array_feed(pixels: Array) -> Feed:
     rows, step = np.arange(len(pixels)), max(min(_CHUNK_BYTES // pixels[0].nbytes, 8 * _CHUNK_IMAGES), 1)
     spans = [slice(start, start + step) for start in range(0, len(rows), step)]
-    return Feed(rows, lambda: ((rows[span], pixels[span]) for span in spans), pixels.nbytes)
+    return Feed(rows, lambda: ((rows[span], pixels[span]) for span in spans))
 
 
 def _files(files: dict[Member, int]) -> Iterator[tuple[int, Source]]:
     """Each row's image once. Where a download holds it twice, the copies must be the same."""
     repeated = {row for row, count in Counter(files.values()).items() if count > 1}
     first: dict[int, tuple[Member, int]] = {}
-    for member, data in read_in_order(files):
+    for member, data in read_in_order(files, limits.IMAGE_BYTES):
         if (row := files[member]) in repeated:
             digest = xxhash.xxh3_64_intdigest(data)
             other, other_digest = first.setdefault(row, (member, digest))

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ferdata import manifests
-from ferdata.archives import AskPassword
+from ferdata.archives import IMAGE_SUFFIXES, VIDEO_SUFFIXES, AskPassword
 from ferdata.conversion import drafts
 from ferdata.conversion.options import Options
 from ferdata.conversion.survey import Found, Paths, Survey, as_paths, survey
-from ferdata.conversion.writing import write
+from ferdata.conversion.writing import Draft, write
 from ferdata.errors import ArchiveError, FerdataError, UnusableError
-from ferdata.output import PathLike, require_free
+from ferdata.output import PathLike, require_apart, require_free
 from ferdata.store import Store, is_hdf5, verify
 from ferdata.wording import counted, some
 
@@ -58,8 +60,7 @@ def conversions(paths: Paths, out: PathLike, options: Options, ask: AskPassword 
     one_file = out.suffix.lower() in _FILE_SUFFIXES
     if one_file:
         require_free(out, options.force)
-        if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
-            raise FerdataError(f"{out} is also a source, and sources are never written. Choose another name.")
+        require_apart(out, sources)
     elif out.is_file():
         raise FerdataError(f"{out} is a file. Name a folder, or a file that ends in .h5.")
     if any(map(is_hdf5, sources)):
@@ -76,7 +77,7 @@ def conversions(paths: Paths, out: PathLike, options: Options, ask: AskPassword 
     for name in names:
         outcome = Outcome(name, remarks=remarks)
         try:
-            outcome.path = _convert(result, out if one_file else out / f"{name}.h5", options, outcome)
+            outcome.path = _convert(result, out if one_file else out / f"{name}.h5", options, outcome, len(names) > 1)
         except UnusableError as error:
             skipped.append(Outcome(name, error=error))
             continue
@@ -113,21 +114,22 @@ def _datasets(result: Survey, sources: list[Path], asked: str | None) -> list[st
 
 
 def _remarks(result: Survey) -> list[str]:
-    remarks = [f"Skipped: {problem.message}" for problem in result.suspects()]
+    inaccessible = [problem for problem in result.problems if not problem.names]
+    remarks = list(dict.fromkeys(f"Skipped: {problem.message}" for problem in result.suspects() + inaccessible))
+    remarks += [
+        f"Skipped: {path} is an unfinished copy of a download that is there whole." for path in result.leftovers
+    ]
     if strays := [member.basename for member in result.strays]:
         remarks.append(f"Ignored {counted(len(strays), 'image or video file')} of no dataset: {some(strays)}.")
     return remarks
 
 
-def _convert(result: Survey, path: Path, options: Options, outcome: Outcome) -> Path:
+def _convert(result: Survey, path: Path, options: Options, outcome: Outcome, shared: bool) -> Path:
     require_free(path, options.force)
     found = result.found.pop(outcome.dataset)
     release = _release(found, options, outcome)
     draft = drafts.from_download(found, release, options)
-    unmatched = [key for key, part in found.manifest.releases[release].parts.items() if part.role == "images"]
-    beside = [member.path for key in unmatched for member in found.parts[key][:1]]
-    beside += [member.path for member in result.strays[:1]] + [problem.path for problem in result.suspects()]
-    if not draft.feed and not options.labels_only and beside:
+    if not draft.feed and not options.labels_only and (beside := _unmatched(result, found, draft, shared)):
         raise FerdataError(
             f"{found.manifest.title}'s labels match none of the images, videos or unreadable archives beside "
             f"them, such as {beside[0]}. Keep the released names, or convert the labels alone with --labels-only."
@@ -135,6 +137,17 @@ def _convert(result: Survey, path: Path, options: Options, outcome: Outcome) -> 
     del found  # millions of members are no longer needed
     write(draft, path, options)
     return path
+
+
+def _unmatched(result: Survey, found: Found, draft: Draft, shared: bool) -> list[str]:
+    """What may be the images of labels that matched none. A folder `shared` by datasets has a few photos anyway."""
+    parts = [key for each in found.manifest.releases.values() for key, p in each.parts.items() if p.role == "images"]
+    own = [member.path for key in parts for member in found.parts[key][:1]]
+    if not shared:
+        return own + [member.path for member in result.strays] + [problem.path for problem in result.suspects()]
+    suffixes, one_file_each = (VIDEO_SUFFIXES, "sequence") if found.manifest.filmed else (IMAGE_SUFFIXES, "id")
+    strays = [member.path for member in result.strays if member.name.lower().endswith(suffixes)]
+    return own + strays * (2 * len(strays) >= len(np.unique(draft.columns[one_file_each].values)))
 
 
 def _release(found: Found, options: Options, outcome: Outcome) -> str:

@@ -51,7 +51,7 @@ def _download(url: str, sha256: str) -> bytearray:
                 for piece in response.iter_content(1 << 16):
                     data += piece
                     bar.update(len(piece))
-                    if len(data) > limits.MEMBER_BYTES:
+                    if len(data) > limits.LIST_BYTES:
                         break
     except requests.RequestException as error:
         raise FerdataError(

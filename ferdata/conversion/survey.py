@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from ferdata import manifests
@@ -49,6 +50,7 @@ class Survey:
     found: dict[str, Found] = field(default_factory=dict)
     strays: list[Member] = field(default_factory=list)  # images and videos of no dataset
     problems: list[Problem] = field(default_factory=list)  # unreadable files of no known dataset
+    leftovers: list[str] = field(default_factory=list)
     abridged: bool = False
 
     def of(self, dataset: str) -> Found:
@@ -71,11 +73,12 @@ def as_paths(paths: Paths) -> list[Path]:
 
 def survey(paths: list[Path], dataset: str | None, ask: AskPassword | None, *, glance: bool = False) -> Survey:
     listing = walk(paths, ask, glance=glance)
-    result = Survey(abridged=listing.abridged)
+    result = Survey(leftovers=listing.leftovers, abridged=listing.abridged)
     rules = [(name, part, p) for name, adapter in ADAPTERS.items() for part, p in adapter.patterns.items()]
     by_name = [rule for rule in rules if not rule[2].weak and not rule[2].test]
     by_content = [rule for rule in rules if rule[2].test]
     weak = [rule for rule in rules if rule[2].weak and rule[0] == dataset]
+    unknown = []
     with progress("Sorting", len(listing.members)) as bar:
         for member in listing.members:
             try:
@@ -87,6 +90,8 @@ def survey(paths: list[Path], dataset: str | None, ask: AskPassword | None, *, g
                 result.of(rule[0]).parts[rule[1]].append(member)
             elif member.name.lower().endswith(IMAGE_SUFFIXES + VIDEO_SUFFIXES):
                 result.strays.append(member)
+            elif member.name.lower().endswith((".csv", ".txt")):
+                unknown.append(member)
             bar.update()
     for name, parts in _owners(listing.glimpsed, by_name).items():
         result.of(name).glimpsed |= parts
@@ -98,7 +103,23 @@ def survey(paths: list[Path], dataset: str | None, ask: AskPassword | None, *, g
             result.of(name).problems.append((problem, parts))
         if not owners:
             result.problems.append(problem)
+    _blame_namesakes(result, unknown)
     return result
+
+
+def _blame_namesakes(result: Survey, unknown: list[Member]) -> None:
+    """A file with a released name and other content must not be passed over while its part is missing."""
+    by_shape = {_shape(member.name): member for member in unknown}
+    for dataset, release, part, shape in _usual_names() if unknown else ():
+        found = result.found.get(dataset)
+        expected = shape not in _EVERYDAY_NAMES or (found and release in found.releases())
+        if shape in by_shape and expected and not (found and found.has(part)):
+            member, manifest = by_shape[shape], manifests.dataset(dataset)
+            message = (
+                f"{member.path} is named like a file of {manifest.title}, but lacks its header or its rows. "
+                f"It begins: {member.head()[:80].decode(errors='replace')!r}. Get it again, or remove it."
+            )
+            result.of(dataset).problems.append((Problem(member.path, message, []), {part}))
 
 
 def _claim(member: Member, rules: list[_Rule]) -> _Rule | None:
@@ -123,9 +144,19 @@ def _owners(names: list[str], rules: list[_Rule]) -> dict[str, set[str]]:
 
 def _named_like(names: list[str]) -> Iterator[tuple[str, str]]:
     shapes = set(map(_shape, names))
-    for dataset in ADAPTERS if shapes else ():
-        for release in manifests.dataset(dataset).releases.values():
-            yield from ((dataset, k) for k, part in release.parts.items() if shapes & set(map(_shape, part.files)))
+    return ((dataset, part) for dataset, _, part, shape in (_usual_names() if shapes else ()) if shape in shapes)
+
+
+@cache
+def _usual_names() -> list[tuple[str, str, str, str]]:
+    """The dataset, release and part of each name that a file usually arrives under."""
+    return [
+        (dataset, name, key, _shape(file))
+        for dataset in ADAPTERS
+        for name, release in manifests.dataset(dataset).releases.items()
+        for key, part in release.parts.items()
+        for file in part.files
+    ]
 
 
 def _shape(name: str) -> str:

@@ -70,10 +70,10 @@ def _write(draft: Draft, path: Path, options: Options, framing: Framing, shape: 
     with writing(path, int(kept.sum()), options.force) as writer:
         if feed:
             array_shape = (*shape, framing.channels) if shape else None
-            encoded_bytes = 0 if framing.size else feed.size
-            _require_room(path, int(kept.sum()) * math.prod(array_shape) if array_shape else encoded_bytes)
             keep_channels = not (options.colour or options.storage == "array")
             preparer = Preparer(framing, squares, array_shape, keep_channels, feed.video)
+            room = _image_bytes(feed, preparer, int(kept.sum())) + sum(c.values.nbytes for c in columns.values())
+            _require_room(path, room)
             hashes, shapes, failures = _write_images(writer, feed, preparer, slots)
             reasons |= failures
             kept[list(failures)] = False
@@ -176,9 +176,19 @@ def _first_shape(feed: Feed) -> tuple[int, int] | None:
     return None
 
 
+def _image_bytes(feed: Feed, preparer: Preparer, count: int) -> int:
+    """Where the images are encoded anew, the first few stand for all."""
+    if preparer.array_shape:
+        return count * math.prod(preparer.array_shape)
+    if feed.size and preparer.keep_channels and not preparer.framing.size:
+        return feed.size
+    files = preparer(next(feed.chunks())).files
+    return count * sum(map(len, files)) // max(len(files), 1)
+
+
 def _require_room(path: Path, needed: int) -> None:
     if needed > (free := shutil.disk_usage(path.parent).free):
         raise FerdataError(
-            f"There is no space for {path}: its images need {needed / 1e6:,.1f} MB, and the disk has "
+            f"There is no space for {path}: it needs about {needed / 1e6:,.1f} MB, and the disk has "
             f"{free / 1e6:,.1f} MB free. Write it elsewhere, or give a smaller --size."
         )

@@ -12,8 +12,8 @@ from ferdata.wording import counted, layout
 
 def describe(selection: Selection) -> str:
     store, about = selection.store, selection.store.metadata
-    known = manifests.dataset(about.dataset).releases if about.dataset in manifests.dataset_names() else {}
-    release = known[about.release].title if about.release in known else about.release
+    known = about.dataset in manifests.dataset_names()  # a later ferdata may have written it
+    release = manifests.dataset(about.dataset).release_title(about.release) if known else about.release
     part = "" if selection.chosen is None else f"{len(selection):,} of "
     fields = [
         ("release", f"{about.release}: {release}; this copy is {about.completeness}"),

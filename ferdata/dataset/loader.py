@@ -34,6 +34,7 @@ class Loader:
 
     def __init__(self, selection: Selection, options: Loading) -> None:
         self._selection, self._store, self._options = selection, selection.store, options
+        self._store.require_unchanged()
         self._framing = Framing.of(options.size, options.crop, options.colour or self._store.metadata.colour)
         usual = [name for name in selection.names() if name != "image_hash"]
         self._names = usual if options.columns is None else [name for name in options.columns if name != "image"]
@@ -51,6 +52,7 @@ class Loader:
         self.threads = 1 if small and by_image else cores()
 
     def load(self, positions: Rows, images: Images | None, chances: Array) -> Batch:
+        self._store.require_unchanged()
         batch = {name: self._selection.values(name, positions) for name in self._names}
         if "target" in batch and self._selection.target and self._selection.target.kind == "drawn class":
             cumulative = batch["target"].cumsum(1, dtype=float)
@@ -66,6 +68,7 @@ class Loader:
                 batch[name] = follow(batch[name], squares, self.shapes[0, 0])
             if flipped is not None:
                 batch[name][flipped] = mirrored(batch[name][flipped], self.shapes[0, 1])
+        self._store.require_unchanged()
         return batch if flipped is None else batch | {"flipped": flipped}
 
     def _fill(self, images: Images, rows: Rows, squares: Array | None, flipped: Array | None) -> None:
@@ -104,6 +107,6 @@ class Loader:
             ids = self._store.columns["id"].array(rows[unusable]).tolist()
             raise FerdataError(
                 f"Cannot crop {counted(len(ids), 'sample')} without usable landmarks or a box: {some(ids)}. "
-                f'Leave them out with ds[ds.croppable("{self._framing.crop}")].'
+                f'Leave them out with ds[ds.croppable("{self._framing.crop}")], before any split.'
             )
         return squares

@@ -57,10 +57,11 @@ class Selection:
     def table(self) -> Table:
         """What splits are made from."""
         store, columns = self.store, self.store.columns
+        store.require_unchanged()
         if self.chosen is not None:
             columns = {n: c.select(self.chosen) for n, c in columns.items() if not c.path.startswith("geometry/")}
         about = store.metadata
-        return Table(columns, about.dataset, about.release, about.fingerprint, about.licence, store.excluded())
+        return Table(columns, about.dataset, about.release, about.fingerprint, about.licence, _LeftOut(self))
 
     def positions(self, key: Any) -> Rows:
         """From a slice, a mask or a list of positions. A missing value in a mask counts as false."""
@@ -79,3 +80,13 @@ class Selection:
         if values.size and not -len(self) <= int(values.min()) <= int(values.max()) < len(self):
             raise IndexError(f"An index is out of range for {len(self):,} samples.")
         return values.astype(np.intp) % max(len(self), 1)
+
+
+@dataclass(frozen=True)
+class _LeftOut:
+    selection: Selection
+
+    def __contains__(self, id_: object) -> bool:
+        store = self.selection.store
+        rows = np.flatnonzero(store.columns["id"].equals(str(id_)))
+        return not np.isin(rows, self.selection.rows()).all() or id_ in store.excluded()

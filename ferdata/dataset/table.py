@@ -13,6 +13,7 @@ _ALWAYS = ("id", "subject", "partition", "expression")
 
 def data_frame(selection: Selection) -> pd.DataFrame:
     """The columns that hold one value a sample. Classes are named, and what is missing is NA."""
+    selection.store.require_unchanged()
     rows, stored = selection.rows(), selection.store.columns
     columns = {name: column.select(rows) for name, column in stored.items() if column.values.ndim == 1}
     if selection.target and selection.target.codes is not None:

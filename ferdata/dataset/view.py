@@ -38,7 +38,12 @@ class Dataset(Loadable):
     """Samples in row order. A number gives a sample; a mask, slice or list gives a view like this one."""
 
     def __init__(self, selection: Selection) -> None:
-        self.selection, self._store = selection, selection.store
+        self.selection = selection
+
+    @property
+    def _store(self) -> Store:
+        self.selection.store.require_unchanged()
+        return self.selection.store
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Dataset, (self.selection,)
@@ -109,9 +114,10 @@ class Dataset(Loadable):
 
         With `size`, `crop` or `colour`, images and geometry are as in `batches`.
         """
+        store = self._store
         if name != "image" and not framing:
             return self.selection.values(name, np.arange(len(self)))
-        self._store.shapes(self.selection.rows())  # refuses a file of labels
+        store.shapes(self.selection.rows())  # refuses a file of labels
         whole, done = np.empty((0, 0, 0, 0), np.uint8), 0
         for batch in self.batches(_BATCH_SIZE, columns=[name], **framing):
             whole = whole if done else np.empty((len(self), *batch[name].shape[1:]), batch[name].dtype)
@@ -193,7 +199,7 @@ class Dataset(Loadable):
     ) -> Folds:
         """Balanced folds that share no subject: `k` of them (5 by default), or with `loso` one a subject.
 
-        The rows and targets are the `protocol`'s, or else this view's.
+        The rows and targets are the `protocol`'s, or else those of this view that have a label.
         """
         if loso and k is not None:
             raise FerdataError("Ask for k folds or for leave-one-subject-out, not for both.")
@@ -201,7 +207,8 @@ class Dataset(Loadable):
         table.subjects  # noqa: B018  # that there are none matters more than what else is wrong
         if protocol is None:
             target = self.selection.target or splits.stored_target(table)
-            rows, spec = None, self.selection.protocol
+            rows, spec = np.flatnonzero(target.known() | ~target.known().any()), self.selection.protocol
+            target = target.select(rows)
         else:
             base = splits.run_protocol(manifests.protocol(protocol), table, allow_partial)
             rows, target, spec = base.rows, base.target, base.protocol
@@ -225,14 +232,14 @@ class Dataset(Loadable):
         return self.selection.labels().codes
 
     def sample(self, index: int) -> Sample:
-        position = np.array([index])
+        position, store = np.array([index]), self._store
         values = {name: self.selection.values(name, position)[0] for name in self.selection.names()}
         sample = {name: str(value) if isinstance(value, str) else value for name, value in values.items()}
-        if self._store.storage == "none":
+        if store.storage == "none":
             return sample
         rows = self.selection.rows(position)
-        (source,) = self._store.sources(rows)
+        (source,) = store.sources(rows)
         try:
             return {"image": np.array(source if isinstance(source, np.ndarray) else decode(source))} | sample
         except ImageError as error:
-            raise self._store.damaged(int(rows[0]), error) from error
+            raise store.damaged(int(rows[0]), error) from error

@@ -1,6 +1,6 @@
 """Scoring predictions as each paper did, with intervals."""
 
-from ferdata.evaluation.presentation import results_table
+from ferdata.evaluation.comparison import results_table
 from ferdata.evaluation.result import Score
 from ferdata.evaluation.scoring import score
 

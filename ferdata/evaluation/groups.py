@@ -9,6 +9,7 @@ from ferdata.splits.own_table import unified
 from ferdata.store import Array, Rows
 from ferdata.wording import some
 
+KEYS = ("id", "subject", "subject_id", "participant", "participant_id")
 UNKNOWN = "(unknown)"
 _MOST_GROUPS = 200
 
@@ -39,8 +40,16 @@ def _stored(name: str, table: Table, rows: Rows) -> tuple[Array, str]:
 def _joined(column: str, table: Table, rows: Rows, own: Sheet) -> Array:
     if canonical(column) not in own.columns:
         raise FerdataError(f"{own.name} has no column {column!r}. It has {', '.join(own.columns)}.")
-    key, group = "id" if "id" in own.columns else "subject", dict[str, str]()
-    for each, name in zip(own.keys(key), unified(own.columns[canonical(column)]), strict=True):
+    given = [name for name in KEYS if name in own.columns]
+    # Beside a subject column, `id` may only count the rows.
+    if (
+        given[0] == "id"
+        and given[1:]
+        and set(own.keys("id")).isdisjoint(np.strings.lower(table["id"].array(rows)).tolist())
+    ):
+        given = given[1:]
+    key, group = "id" if given[0] == "id" else "subject", dict[str, str]()
+    for each, name in zip(own.keys(given[0]), unified(own.columns[canonical(column)]), strict=True):
         if group.setdefault(each, name) != name:
             raise FerdataError(f"{own.name} puts {each} in two groups: {group[each]!r} and {name!r}.")
     keys = table[key].array(rows).tolist()

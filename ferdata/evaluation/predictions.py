@@ -19,6 +19,7 @@ from ferdata.store import EXPRESSIONS, Array
 from ferdata.wording import counted, some
 
 Given = PathLike | Mapping[str, Iterable[Any]]  # a CSV, a dict of columns, or a DataFrame
+_TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,16 @@ class Sheet:
 
     @classmethod
     def of(cls, given: Given, keys: tuple[str, ...] = ("id",)) -> "Sheet":
-        wanted = f"a column `{'` or `'.join(keys)}`"
+        wanted = f"a column `{'` or `'.join(keys[:2])}`"
         if isinstance(given, str | os.PathLike):
             path = Path(given).expanduser()
             header, body = tables.read(path, lambda names: len(names) > 1 and not set(keys).isdisjoint(names), wanted)
             name, items = str(path), zip(header.names, zip(*(cells for _, cells in body), strict=True), strict=True)
+        elif not hasattr(given, "items"):
+            raise TypeError(f"A table is a CSV's path, a dict of columns or a DataFrame, not a {type(given).__name__}.")
         else:
+            if getattr(getattr(given, "index", None), "name", None) in set(keys) - set(given):
+                given = given.reset_index()  # type: ignore[attr-defined]
             name, items = "The table", ((key, map(str, values)) for key, values in given.items())  # type: ignore[assignment]
         named = [(canonical(key), list(values)) for key, values in items if key]
         columns = dict(named)
@@ -125,6 +130,6 @@ def _predicted(sheet: Sheet, target: Target) -> Predicted:
 
 def _number(cell: str) -> float:
     try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(tables.decimal(cell))
     except ValueError:
-        return np.nan
+        return _TRUTHS.get(cell.lower(), np.nan)

@@ -51,7 +51,7 @@ class Score:
     trials: str  # a digest of which ids each fold tests, on which labels
     source: str
     comparable: bool
-    datasets: list[str]
+    datasets: list[str]  # the tested one last
     samples: int
     folds: int
     metric: str  # the one that leads
@@ -70,8 +70,20 @@ class Score:
     by: list[Groups] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def title(self) -> str:
+        """The split's name, with the datasets where that does not say them."""
+        named = all(dataset in self.protocol for dataset in self.datasets)
+        return self.protocol if named else f"{self.protocol} [{' to '.join(self.datasets)}]"
+
     def __repr__(self) -> str:
         return self.format("text")
+
+    def usual_metrics(self) -> list[str]:
+        """The leading one, the two accuracies together, and any that a published result has."""
+        both = ["accuracy", "mean_class_accuracy"] if self.confusion else []
+        wanted = [self.metric, *both, *(result.metric for result in self.published)]
+        return [name for name in dict.fromkeys(wanted) if name in self.metrics]
 
     def format(self, style: str) -> str:
         """As "text", or as "markdown" or "latex" with a methods paragraph and BibTeX."""

@@ -11,7 +11,7 @@ from ferdata import splits
 from ferdata.auditing import audit
 from ferdata.dataset import Dataset, Folds
 from ferdata.errors import FerdataError
-from ferdata.evaluation.groups import UNKNOWN, groups_of
+from ferdata.evaluation.groups import KEYS, UNKNOWN, groups_of
 from ferdata.evaluation.metrics import Values
 from ferdata.evaluation.predictions import Given, Sheet, join
 from ferdata.evaluation.result import Comparison, Group, Groups, Interval, Numbers, Score, WithoutLeaks
@@ -46,6 +46,8 @@ def score(
         by: Also score each group of these columns: stored ones, or those of the table `groups`.
         near_duplicates: Whether these count as leaks; by default, where there are no subjects and the search is quick.
     """
+    if not isinstance(folds, Folds | Dataset):
+        raise TypeError(f"Give all the folds, as `ds.split(...)` returns them, not a {type(folds).__name__}.")
     if resamples < 0:
         raise FerdataError(f"The number of resamples is 0 or more, not {resamples}.")
     sheet = Sheet.of(predictions)
@@ -74,7 +76,7 @@ def score(
         ).hexdigest()[:8],
         source=split.protocol.source if split.protocol else "",
         comparable=split.comparable,
-        datasets=[each.dataset for each in split.tables],
+        datasets=[each.dataset for each in sorted(split.tables, key=lambda each: each is table)],
         samples=len(at),
         folds=split.count,
         metric=metric,
@@ -91,7 +93,7 @@ def score(
         citations=[*dict.fromkeys(c for s in folds.selections for c in s.store.metadata.citation.splitlines())],
         notes=[*split.notes, *[f"Means leave out what is undefined for {some(undefined)}."] * bool(undefined)],
     )
-    own = None if groups is None else Sheet.of(groups, ("id", "subject"))
+    own = None if groups is None else Sheet.of(groups, KEYS)
     for column in [by] if isinstance(by, str) else by:
         names, origin = groups_of(column, table, split.rows[at], own)
         scored = [
@@ -153,6 +155,8 @@ def _without_leaks(folds: Folds, tested: list[Array], trials: Trials, near: bool
     metric = folds.metric
     values = trials.select(clean).measured(metric.averaging == "mean of folds") if clean.any() else {}
     sought = ", ".join(kind for kind, done in kinds.items() if done) or "nothing, as there are no subjects or images"
+    if not any((folds.split.roles(fold) == splits.TRAIN).any() for fold in range(len(folds))):
+        sought = "nothing, as no training rows are known"
     return WithoutLeaks(sought, int((~clean).sum()), _numbers(values, metric.name))
 
 

@@ -1,9 +1,13 @@
-"""Plain text, Markdown and LaTeX. In each, a user's text stays text."""
+"""Numbers and tables as plain text, Markdown, LaTeX and CSV. In each, a user's text stays text."""
 
+import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ferdata import tables
+from ferdata.errors import FerdataError
+from ferdata.evaluation.result import Interval
 from ferdata.wording import aligned
 
 Rows = list[list[str]]
@@ -40,8 +44,34 @@ def _latex_table(rows: Rows) -> str:
     )
 
 
+def _csv_table(rows: Rows) -> str:
+    tables.write(file := io.BytesIO(), rows[0], (map(tables.as_cell, row) for row in rows[1:]))
+    return file.getvalue().decode().rstrip("\n")
+
+
 STYLES = {
+    "csv": Style(lambda text: _csv_table([[text]]), _csv_table, lambda text: _csv_table([[text]])),
     "text": Style(str, lambda rows: "\n".join(aligned(rows)), str),
     "markdown": Style(_markdown, _markdown_table, "```bibtex\n{}\n```".format),
     "latex": Style(_latex, _latex_table, "\\begin{{filecontents*}}{{ferdata.bib}}\n{}\n\\end{{filecontents*}}".format),
 }
+
+
+def style_named(name: str) -> Style:
+    if name not in STYLES:
+        raise FerdataError(f"The format {name!r} is unknown. Choose from {', '.join(STYLES)}.")
+    return STYLES[name]
+
+
+def in_words(metric: str) -> str:
+    return re.sub(r"\b(f1|roc|pr|auc|icc|rmse|ccc)\b", lambda word: word[0].upper(), metric.replace("_", " "))
+
+
+def estimate(value: float | None, interval: Interval = None, percent: bool = False) -> str:
+    if value is None:
+        return "undefined"
+    return (f"{100 * value:.2f}" if percent else f"{value:.4f}") + (f" ({span(interval, percent)})" if interval else "")
+
+
+def span(interval: Interval, percent: bool = False) -> str:
+    return " to ".join(estimate(end, percent=percent) for end in interval) if interval else "undefined"

@@ -7,7 +7,7 @@ from ferdata.dataset import Dataset, Fold
 from ferdata.errors import FerdataError
 from ferdata.exporting import croissant, flat, folders, parquet
 from ferdata.exporting.source import Source
-from ferdata.output import PathLike
+from ferdata.output import PathLike, require_apart
 
 _WRITERS: dict[str, Callable[[Source, Path, bool], int]] = {
     "npz": flat.write_npz,
@@ -38,8 +38,7 @@ def export(
         raise FerdataError(f"The format {format!r} is unknown. Choose from {', '.join(_WRITERS)}.")
     views = {"train": data.train, "val": data.val, "test": data.test} if isinstance(data, Fold) else {"": data}
     out = Path(out).expanduser()
-    if any(view.path.resolve().is_relative_to(out.resolve()) for view in views.values()):
-        raise FerdataError(f"{out} is or holds the source, and sources are never written. Choose another name.")
+    require_apart(out, [view.path for view in views.values()])
     return _WRITERS[format](
         Source({role: view for role, view in views.items() if len(view)}, size, crop, colour), out, force
     )

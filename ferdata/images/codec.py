@@ -113,7 +113,7 @@ def _plain_jpeg_shape(data: Encoded) -> Shape | None:
         height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
     except (ValueError, KeyError):
         return None
-    _check_size(width, height)
+    check_size(width, height)
     return (height, width, _JPEG_CHANNELS[colours]) if colours in _JPEG_CHANNELS else None
 
 
@@ -143,7 +143,7 @@ def _opened(data: Encoded) -> Iterator[Image.Image]:
         raise ImageError("the image file is empty")
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            _check_size(*image.size)
+            check_size(*image.size)
             yield image
     except ImageError:
         raise
@@ -153,6 +153,6 @@ def _opened(data: Encoded) -> Iterator[Image.Image]:
         raise ImageError(f"the image does not decode ({error})") from error
 
 
-def _check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int) -> None:
     if width * height > limits.IMAGE_PIXELS:
         raise ImageError(f"the image has {width}x{height} pixels, past the limit of {limits.IMAGE_PIXELS:,}")

@@ -6,9 +6,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from ferdata.errors import FerdataError
+from ferdata.errors import FerdataError, ImageError
 from ferdata.extras import require
-from ferdata.images.codec import Pixels
+from ferdata.images.codec import Pixels, check_size
 
 _LOOK_AHEAD = 6  # frames; packed B-frames show their disordered timestamps within this many
 
@@ -24,6 +24,7 @@ def frames(stream: IO[bytes], path: str) -> Iterator[tuple[Pixels, bool]]:
     try:
         with av.open(stream, "r", "avi") as container:
             previous: Any = None
+            check_size(container.streams.video[0].width, container.streams.video[0].height)
             for frame, dropped in _with_gaps(container.decode(video=0)):
                 if frame.is_corrupt:
                     raise FerdataError(f"{path} is cut short or damaged: a frame is corrupt. Get it again.")
@@ -31,7 +32,7 @@ def frames(stream: IO[bytes], path: str) -> Iterator[tuple[Pixels, bool]]:
                     yield previous, True
                 previous = np.ascontiguousarray(reformatter.reformat(frame, format="rgb24").to_ndarray())
                 yield previous, False
-    except (av.FFmpegError, IndexError) as error:
+    except (av.FFmpegError, IndexError, ImageError) as error:
         raise FerdataError(f"{path} is damaged, or is no AVI video ({error}). Get it again.") from error
 
 

@@ -51,6 +51,7 @@ class Release(Model):
     parts: dict[str, Part]
     counts: Counts | None = None  # None for a copy of the first release, whose counts it should have
     array_size: int | None = None  # images of this size are stored as an array by default
+    known: dict[str, int | str | list[int]] = {}  # further facts of the real data, which `ferdata check` compares
     citation: str | None = None  # besides the dataset's
 
 
@@ -91,10 +92,14 @@ class Manifest(Model):
     colour: Literal["grey", "rgb"]  # the default of arrays and batches
     columns: dict[str, ColumnFacts]
     releases: dict[str, Release]  # best first
+    filmed: bool = False  # whether its images come as a video for each sequence
     hint: str = ""  # said when the dataset is asked for and not found
     checksums: dict[str, str] = {}  # file: algorithm:digest
     errata: Errata = field(default_factory=Errata)
     supplements: dict[str, Supplement] = {}
+
+    def release_title(self, release: str) -> str:
+        return self.releases[release].title if release in self.releases else release
 
     def counts(self, release: str) -> Counts:
         counts = self.releases[release].counts or next(iter(self.releases.values())).counts

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ferdata.errors import FerdataError
-from ferdata.tables import as_text, read_bytes
+from ferdata.tables import read_text
 
 M = TypeVar("M")
 
@@ -34,7 +34,7 @@ def load(path: Path, model: type[M]) -> M:
 
 def _fields(path: Path) -> dict[str, Any]:
     """A dataset that is `like` another takes from it every field that it leaves out, and all columns but the labels."""
-    own = tomllib.loads(as_text(read_bytes(path), str(path)))
+    own = tomllib.loads(read_text(path))
     if "like" not in own or path.parent != ROOT / "datasets":
         return own
     other = _fields(path.with_stem(own.pop("like")))

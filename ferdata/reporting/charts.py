@@ -19,8 +19,7 @@ _BINS = 20
 
 def title(view: Dataset) -> str:
     manifest = manifests.dataset(view.metadata.dataset)
-    release = manifest.releases.get(view.metadata.release)
-    return f"{manifest.title}, {release.title if release else view.metadata.release}"
+    return f"{manifest.title}, {manifest.release_title(view.metadata.release)}"
 
 
 def labels(view: Dataset) -> dict[str, dict[str, Any]]:

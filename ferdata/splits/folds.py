@@ -75,7 +75,11 @@ def make_folds(
     count, tested = subject_folds(table.subjects[1][rows] if groups is None else groups, target, k, repeats, seed)
     name = "leave-one-subject-out" if k is None else f"{count}-fold" + (f"-x{repeats}" if repeats > 1 else "")
     unknown = 0 if target.kind == "none" else int((~target.known()).sum())
-    note = f"The target is missing on {counted(unknown, 'row')}. They are in the folds all the same."
+    notes = [f"The target is missing on {counted(unknown, 'row')}. They are in the folds all the same."] * bool(unknown)
+    if protocol is None and len(rows) < len(table):
+        notes.append(
+            f"Left out {counted(len(table) - len(rows), 'row')} without a label. A protocol can choose other rows."
+        )
     return Split.of(
         table,
         rows,
@@ -85,7 +89,7 @@ def make_folds(
         roles=tested_in(tested, count),
         protocol=protocol,
         seed=seed,
-        notes=(note,) if unknown else (),
+        notes=tuple(notes),
     )
 
 

@@ -21,6 +21,7 @@ from ferdata.store import Array
 from ferdata.wording import natural, some
 
 _FOLD_COLUMN = re.compile(r"fold_?\d+")
+_WHOLE = re.compile(r"([-+]?\d+)(\.0*)?")  # pandas writes 1.0 for 1 in a column with gaps
 _NEVER_TESTED = "-1"  # as in scikit-learn's PredefinedSplit
 _ROLES = {"": UNUSED, "train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
 _ROLES |= dict.fromkeys(("val", "valid", "validation", "dev"), VAL)
@@ -28,7 +29,7 @@ _ROLES |= dict.fromkeys(("val", "valid", "validation", "dev"), VAL)
 
 @dataclass
 class _Saved:
-    columns: dict[str, list[Any]]
+    columns: dict[str, list[str | int | float | None]]
     split_version: int = SPLIT_VERSION
     name: str = ""
     protocol: str = ""
@@ -122,15 +123,21 @@ def _positions(path: Path, saved: _Saved, base: Split) -> Array:
 def _roles(path: Path, saved: _Saved) -> Array:
     """Folds x listed rows."""
     names = _role_columns(path, list(saved.columns))
-    cells = np.array([["" if cell is None else str(cell).lower() for cell in saved.columns[name]] for name in names])
-    distinct, inverse = np.unique(cells, return_inverse=True)
-    unknown = [cell for cell in distinct.tolist() if cell not in _ROLES]
-    if unknown and names == ["fold"] and set(distinct.tolist()) - {""} == set(unknown):
-        return _roles_by_testing_fold(path, cells[0])
-    if unknown:
-        line = f", line {saved.lines[np.argwhere(cells == unknown[0])[0, 1]]}" if saved.lines else ""
-        raise FerdataError(f"{path}{line}: {unknown[0]!r} is no role. Use train, val, test or nothing.")
-    return np.array([_ROLES[cell] for cell in distinct.tolist()], np.int8)[inverse].reshape(cells.shape)
+    roles = np.empty((len(names), len(saved.columns["id"])), np.int8)
+    for own, cells in zip(roles, map(saved.columns.__getitem__, names), strict=True):
+        words = {cell: _word(cell) for cell in dict.fromkeys(cells)}
+        unknown = [cell for cell, word in words.items() if word not in _ROLES]
+        if unknown and names == ["fold"] and len(unknown) == sum(map(bool, words.values())):
+            return _roles_by_testing_fold(path, tables.short_names([words[cell] for cell in cells]))
+        if unknown:
+            line = f", line {saved.lines[cells.index(unknown[0])]}" if saved.lines else ""
+            raise FerdataError(f"{path}{line}: {words[unknown[0]][:40]!r} is no role. Use train, val, test or nothing.")
+        own[:] = list(map({cell: _ROLES[word] for cell, word in words.items()}.__getitem__, cells))
+    return roles
+
+
+def _word(cell: object) -> str:
+    return "" if cell is None or (word := str(cell).lower()) in tables.MISSING else word
 
 
 def _role_columns(path: Path, columns: list[str]) -> list[str]:
@@ -146,9 +153,13 @@ def _role_columns(path: Path, columns: list[str]) -> list[str]:
     return names
 
 
-def _roles_by_testing_fold(path: Path, cells: Array) -> Array:
-    # pandas writes 1.0 for 1 in a column with gaps.
-    cells = np.array([cell.removesuffix(".0") for cell in cells.tolist()])
+def _roles_by_testing_fold(path: Path, words: list[str]) -> Array:
+    spelt = {word: _WHOLE.fullmatch(tables.decimal(word)) for word in dict.fromkeys(words) if word}
+    odd = [word for word, number in spelt.items() if not number]
+    if odd and (len(odd) < len(spelt) or {"true", "false"} & set(odd)):
+        raise FerdataError(f"{path}: {odd[0][:40]!r} is no fold. Give the number of the fold that tests each row.")
+    numbers = {word: str(int(number[1])) for word, number in spelt.items() if number}
+    cells = np.array([numbers.get(word, word) for word in words])
     folds, _ = numbered(cells[(cells != "") & (cells != _NEVER_TESTED)])
     if not 0 < len(folds) <= limits.CLASSES:
         raise FerdataError(f"{path}: `fold` must name the fold that tests each row, and it has {len(folds):,} values.")
@@ -158,20 +169,22 @@ def _roles_by_testing_fold(path: Path, cells: Array) -> Array:
 
 def _read_csv(path: Path) -> _Saved:
     header, body = tables.read(path, lambda names: "id" in names and len(names) > 1, "an `id` column")
-    columns = dict(zip(header.names, map(list, zip(*(cells for _, cells in body), strict=True)), strict=True))
+    columns: dict[str, list[Any]] = dict(
+        zip(header.names, map(list, zip(*(cells for _, cells in body), strict=True)), strict=True)
+    )
     columns["id"] = [tables.from_cell(cell) for cell in columns["id"]]
-    definition = next(filter(None, columns.get("definition", ())), None)
+    definition = next(filter(_word, columns.get("definition", ())), None)
     return _Saved(
         columns,
         name=tables.from_cell(columns.get("variant", [""])[0]),
-        protocol=tables.from_cell(columns.get("protocol", [""])[0]).lower(),
-        definition=_decoded(definition.encode(), Protocol, path) if definition else None,
+        protocol=tables.from_cell(_word(columns.get("protocol", [""])[0])),
+        definition=_decoded(definition, Protocol, path) if definition else None,
         lines=[line for line, _ in body],
     )
 
 
 def _read_json(path: Path) -> _Saved:
-    data = tables.as_text(tables.read_bytes(path), str(path)).encode()
+    data = tables.read_text(path)
     version = _decoded(data, dict[str, msgspec.Raw], path).get("split_version")
     if version is not None and _decoded(version, int, path) > SPLIT_VERSION:
         raise FerdataError(f"{path} was written by a newer ferdata. Upgrade ferdata.")

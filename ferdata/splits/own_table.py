@@ -18,7 +18,6 @@ _SUBJECT = re.compile(r"(subject|subj|participant|person|speaker|actor|patient|i
 _IDS = ("id", "sample_id", "sample", "image_id", "file", "filename", "file_name", "image", "path")
 _CLASS_COLUMNS = ("target", "label", "class", "expression", "emotion")
 _UNIT = re.compile(r"au_?0*(\d+)(_[rc])?")
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "-", "?")
 _TOTALS = ("total", "totals", "grand_total", "sum", "average", "mean")
 _WHOLE = re.compile(r"0*(\d+?)(?:[.,]00?)?")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -44,8 +43,11 @@ def read_own_table(path: Path, subject: str | None, targets: Sequence[str]) -> t
             f"{path}, line {lines[subjects.index('')]}: the subject is missing, so the row could leak into "
             "any fold. Fill it in, or remove the row."
         )
-    ids = next((cells[name] for name in _IDS if name in cells), map(str, range(len(body))))
-    columns = {"id": Column("samples/id", text_array(ids)), "subject": Column("samples/subject", text_array(subjects))}
+    ids = next((cells[name] for name in _IDS if name in cells), [*map(str, range(len(body)))])
+    columns = {
+        "id": Column("samples/id", text_array(tables.short_names(ids))),
+        "subject": Column("samples/subject", text_array(subjects)),
+    }
     names = list(dict.fromkeys(map(tables.plain, targets))) or _usual_targets(header.names, path)
     if absent := [name for name in names if name not in cells]:
         raise FerdataError(f"{path} has no column {absent[0]}. It has {', '.join(header.names)}.")
@@ -91,30 +93,28 @@ def unified(cells: list[str], keep_zeros: bool = False) -> list[str]:
     Were they told apart, one person would be two, and could stand on both sides of a fold.
     """
     keys = {}
-    for cell in set(cells):
+    for cell in tables.short_names(list(set(cells))):
         key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).removesuffix(".")
         keys[cell] = number[1] if not keep_zeros and (number := _WHOLE.fullmatch(key)) else key
-    spelling = {key: cell for cell, key in sorted(keys.items(), reverse=True)} | dict.fromkeys(_MISSING, "")
+    spelling = {key: cell for cell, key in sorted(keys.items(), reverse=True)} | dict.fromkeys(tables.MISSING, "")
     return [spelling[keys[cell]] for cell in cells]
-
-
-def _decimal(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace(",", ".").replace("\N{MINUS SIGN}", "-")
 
 
 def _holds_names(column: list[str]) -> bool:
     """Measurements with a word or two among them hold a slip, not the names of classes."""
     distinct = set(column) - {""}
-    words = {text for text in distinct if not _NUMBER.fullmatch(_decimal(text))}
+    words = {text for text in distinct if not _NUMBER.fullmatch(tables.decimal(text))}
     numbers = distinct - words
-    measured = len(numbers) > MOST_NUMERIC_CLASSES or not all(float(_decimal(text)).is_integer() for text in numbers)
+    measured = len(numbers) > MOST_NUMERIC_CLASSES or not all(
+        float(tables.decimal(text)).is_integer() for text in numbers
+    )
     return bool(words) and not (measured and len(numbers) > len(words))
 
 
 def _numbers(column: list[str], lines: list[int], path: Path) -> list[float]:
     """Decimal commas are read, unless every comma could as well mark thousands."""
     for text, line in zip(column, lines, strict=True):
-        if text and not _NUMBER.fullmatch(_decimal(text)):
+        if text and not _NUMBER.fullmatch(tables.decimal(text)):
             raise FerdataError(f"{path}, line {line}: {text!r} stands where a number belongs.")
     with_comma = [text for text in column if "," in text]
     if with_comma and all(map(_THOUSANDS.fullmatch, with_comma)):
@@ -122,4 +122,4 @@ def _numbers(column: list[str], lines: list[int], path: Path) -> list[float]:
             f"{path}, line {lines[column.index(with_comma[0])]}: the comma in {with_comma[0]!r} may mark decimals "
             "or thousands. Save the numbers with a decimal point and no thousands separator."
         )
-    return [float(_decimal(text) or "nan") for text in column]
+    return [float(tables.decimal(text) or "nan") for text in column]

@@ -1,6 +1,6 @@
 """The columns that splits are made from. No pixels are needed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +18,7 @@ class Table:
     release: str = ""
     fingerprint: str = ""
     licence: str = ""
-    excluded: Collection[str] = ()
+    excluded: Container[str] = ()  # the ids that the conversion or a view left out
 
     def __len__(self) -> int:
         return len(self.columns["id"].values)

@@ -6,6 +6,7 @@ no handle to share across a fork and no lock to fail on a cluster.
 
 import json
 import mmap
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,7 @@ class Store:
         self.path = path.absolute()
         with _opened(path) as (file, hdf5):
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self._stamp = os.fstat(file.fileno())
             root = schema.attributes(hdf5)
             root |= {key: json.loads(root[key]) for key in schema.LIST_ATTRIBUTES}
             self.metadata = msgspec.convert(root, Metadata)
@@ -41,12 +43,26 @@ class Store:
             }
             self._excluded = [Column(name, self._mapped(hdf5["excluded"][name])) for name in ("id", "reason")]
             self.images = self._mapped(hdf5["images"]) if "images" in hdf5 else None
-            self._encoded = {name: self._mapped(dataset) for name, dataset in hdf5.get("encoded", {}).items()}
+            parts = ("data", "offset", "length", "shape") if "encoded" in hdf5 else ()
+            self._encoded = {name: self._mapped(hdf5["encoded"][name]) for name in parts}
             self.storage = "array" if self.images is not None else "encoded" if self._encoded else "none"
             self.size = len(self.columns["id"].values)
+            self._require_sound()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.path, self.metadata.checksum)
+
+    def require_unchanged(self) -> None:
+        """A file that is renamed over this one leaves the map as it is. One that is copied onto it does not."""
+        try:
+            now = self.path.stat()
+        except OSError:  # moved or removed, which does no harm either
+            return
+        if os.path.samestat(now, self._stamp) and (now.st_mtime_ns, now.st_size) != (
+            self._stamp.st_mtime_ns,
+            self._stamp.st_size,
+        ):
+            self._stamp = _reopen(self.path, self.metadata.checksum)._stamp
 
     def excluded(self) -> dict[str, str]:
         ids, reasons = (column.array().tolist() for column in self._excluded)
@@ -89,6 +105,14 @@ class Store:
         if not self._encoded:
             raise FerdataError(f"{self.path} holds labels only. Convert the download with its images.")
         return self._encoded
+
+    def _require_sound(self) -> None:
+        per_row = [self._encoded[name] for name in ("offset", "length", "shape") if self._encoded]
+        per_row += [self.images] if self.images is not None else []
+        if any(len(values) != self.size for values in per_row + [column.values for column in self.columns.values()]):
+            raise ValueError("its columns differ in length")
+        for column in (*self.columns.values(), *self._excluded):
+            column.require_sound()
 
     def _mapped(self, dataset: h5py.Dataset) -> Array:
         offset = dataset.id.get_offset()
@@ -136,7 +160,7 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, h5py.File]]:
             raise FerdataError(f"{path} is {what}.")
         try:
             with h5py.File(file) as hdf5:
-                _check_version(path, hdf5.attrs.get("format_version"))
+                _check_version(path, schema.attributes(hdf5).get("format_version"))
                 yield file, hdf5
         except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError, OverflowError) as error:
             raise FerdataError(f"{path} is cut short or damaged ({error}). Copy or convert it again.") from error

@@ -76,6 +76,21 @@ class Column:
     def classes(self) -> tuple[str, ...]:
         return tuple(self.attrs.get("classes", ()))
 
+    def require_sound(self) -> None:
+        """Only `verify` can prove a file whole, but damage must not pass for a class or a name."""
+        values, names = self.values, self.attrs.get("classes", self.attrs.get("action_units"))
+        sound = values.dtype.isnative and (
+            not self.path.startswith("labels/") or {"label_type", "origin"} <= {*self.attrs}
+        )
+        if names is not None and values.ndim == 1:
+            sound &= -1 <= values.min() <= values.max() < len(names)
+        elif names is not None:
+            sound &= len(names) == values.shape[1]
+        if values.dtype.kind == "S" and values.view(np.uint8).max(initial=0) > 127:
+            self.array()
+        if not sound:
+            raise ValueError(f"{self.path} is not what its attributes say")
+
     def select(self, rows: Array | slice) -> "Column":
         return replace(self, values=self.values[rows])
 
@@ -145,7 +160,13 @@ def checksum(file: h5py.File) -> str:
 
 
 def attributes(node: h5py.HLObject) -> dict[str, Any]:
-    return {key: value if isinstance(value, str) else value.tolist() for key, value in node.attrs.items()}
+    for key in node.attrs:
+        # h5py crashes on the type that one flipped bit makes of text.
+        if (dtype := node.attrs.get_id(key).dtype).hasobject and not h5py.check_string_dtype(dtype):
+            raise ValueError(f"the attribute {key} of {node.name} is of no known type")
+    plain = {key: value if isinstance(value, str) else value.tolist() for key, value in node.attrs.items()}
+    json.dumps(plain, ensure_ascii=False).encode()  # refuses what is no text or number
+    return plain
 
 
 def _canonical(value: object) -> bytes:

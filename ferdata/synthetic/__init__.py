@@ -4,13 +4,13 @@ They let you try ferdata before you are granted a dataset, and they take the sam
 """
 
 import os
-import tempfile
 import zlib
 from pathlib import Path
 
 import numpy as np
 
 from ferdata.errors import FerdataError
+from ferdata.output import PathLike, beside
 from ferdata.synthetic import affectnet, ckplus, disfa, fer2013, rafdb
 from ferdata.synthetic.fer2013 import write_fer2013_csv
 from ferdata.synthetic.job import Job, Truth
@@ -32,7 +32,7 @@ LAYOUTS: dict[str, tuple[str, ...]] = {dataset: layouts for dataset, (_, layouts
 
 
 def download(
-    dataset: str, folder: str | os.PathLike[str], *, layout: str | None = None, size: int | None = None, seed: int = 0
+    dataset: str, folder: PathLike, *, layout: str | None = None, size: int | None = None, seed: int = 0
 ) -> dict[str, Truth]:
     """Write a synthetic download, and return what a default conversion of it should hold, by sample id.
 
@@ -66,11 +66,10 @@ def download(
     if taken := [name for name in files if os.path.lexists(folder / name)]:
         raise FerdataError(f"{folder} holds {', '.join(taken)} already. Choose another folder.")
 
-    folder.mkdir(parents=True, exist_ok=True)
     # Files get their names only when all are whole, so an interrupted run leaves no half download.
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
+    with beside(folder / "download") as staging:
         for name, content in files.items():
-            write(Path(staging, name), content)
+            write(staging / name, content)
         for name in files:
-            Path(staging, name).rename(folder / name)
+            (staging / name).rename(folder / name)
     return job.truth

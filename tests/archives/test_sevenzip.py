@@ -20,7 +20,7 @@ def contents(folder, ask=None, only=None):
     listing = walk([folder], ask)
     if listing.problems:
         raise FerdataError(listing.problems[0].message)
-    return {member.name: data for member, data in read_in_order(listing.members[only or slice(None)])}
+    return {member.name: data for member, data in read_in_order(listing.members[only or slice(None)], 1 << 30)}
 
 
 def pack(tmp_path, name, *switches, files=FILES):

@@ -27,7 +27,7 @@ def contents(*paths):
     listing = walk(paths)
     if listing.problems:
         raise FerdataError(listing.problems[0].message)
-    return {member.name: data for member, data in read_in_order(listing.members)}
+    return {member.name: data for member, data in read_in_order(listing.members, limits.IMAGE_BYTES)}
 
 
 @given(
@@ -185,7 +185,7 @@ def test_nesting_past_the_limit(tmp_path):
         contents(write_tree(tmp_path, files))
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MEMBER_BYTES", 2999), ("MEMBERS", 500), ("EXPANDED_BYTES", 5000)])
+@pytest.mark.parametrize(("limit", "value"), [("IMAGE_BYTES", 2999), ("MEMBERS", 500)])
 def test_other_limits(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
     write_tree(tmp_path, {"a.tar.gz": PACKERS["tar.gz"](FILES | {f"{n}.txt": b"" for n in range(1000)})})

@@ -26,7 +26,7 @@ def test_a_page_without_images_holds_no_face_point_or_sample(converted, cli, tmp
 
 
 def test_the_gallery_is_a_sample_in_which_every_class_shows(converted, tmp_path, monkeypatch):
-    monkeypatch.setattr("ferdata.reporting._GALLERY", 12)
+    monkeypatch.setattr("ferdata.reporting.page._GALLERY", 12)
     ferdata.report(converted("affectnet"), tmp_path / "page.html")
     classes = re.findall('data-class="([^"]*)', (tmp_path / "page.html").read_text("utf-8"))
     assert (len(classes), len(set(classes))) == (12, 8)

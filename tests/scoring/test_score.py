@@ -170,7 +170,7 @@ def test_different_folds_of_one_name_and_scores_of_one_name_are_kept_apart(conve
     ]
     scores = [ferdata.score(each, answers(each), against=answers(each), name="other") for each in splits]
     header, _, *rows = ferdata.results_table(scores, "markdown").splitlines()
-    assert (header.count("3-fold (not comparable)"), len(rows)) == (4, 2)
+    assert (header.count("3-fold [ckplus] (not comparable)"), len(rows)) == (4, 2)
     with pytest.raises(FerdataError, match="own name"):
         ferdata.results_table([scores[0], scores[0]])
 

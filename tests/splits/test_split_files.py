@@ -191,7 +191,7 @@ def test_the_folds_command_on_a_table(cli, write, tmp_path):
     words = ["folds", "own.csv", "--loso", "--subject", "who", "--target", "mood", "--force", "-o"]
     assert "imbalance is 1.0000" in cli(*words, "out.csv").stdout
     assert (tmp_path / "out.csv").read_text().splitlines()[1:] == ["0,a,x,,false,test,train", "1,b,y,,false,train,test"]
-    assert "also an input" in cli(*words, "own.csv", fails=True).stderr
+    assert "never written" in cli(*words, "own.csv", fails=True).stderr
 
 
 def test_the_protocols_command(cli):
