@@ -1,6 +1,7 @@
 """The code in the docs."""
 
 import re
+import shlex
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -14,3 +15,8 @@ def sections(page):
 
 def snippets(text, language="python"):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = re.findall(r"^ferdata (.*)", "".join(snippets(page.read_text("utf-8"), "console")), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]

@@ -3,11 +3,13 @@
 import ast
 import re
 import runpy
+import shutil
 
 import h5py
 import numpy as np
 import pytest
-from pages import ROOT, snippets
+from packing import write_tree
+from pages import ROOT, commands, sections, snippets
 
 import ferdata
 from ferdata import limits, manifests
@@ -36,11 +38,40 @@ def test_the_demo_removes_nothing_of_a_users(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/loading.md", "docs/splits.md", "docs/auditing.md", "docs/scoring.md"]
+    "page",
+    ["README.md", "docs/loading.md", "docs/splits.md", "docs/own-protocols.md", "docs/auditing.md", "docs/scoring.md"],
 )
-def test_the_snippets_run(demo, monkeypatch, page):
-    monkeypatch.chdir(demo[0])
+def test_the_snippets_run(demo, monkeypatch, tmp_path, page):
+    shutil.copytree(demo[0] / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
     run_snippets(page)
+
+
+OWN_FILES = {
+    "study.csv": "who,subject,joy,pain\n" + "".join(f"w{n},s{n},{n / 7},{n % 3 / 2}\n" for n in range(20)),
+    "my-folds.csv": "id,split\nS700_001_00000001,train\nS701_001_00000001,test\n",
+}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_run(demo, cli, tmp_path, page):
+    """In the demo's folder or, for a dataset's page, among its downloads."""
+    if page.name == "scoring.md":
+        pytest.importorskip("skimage")
+    if page.name == "disfa.md":
+        pytest.importorskip("av")
+    downloads = demo[0] / "downloads"
+    if page.parent.name == "datasets":
+        shutil.copytree(downloads, tmp_path, dirs_exist_ok=True)
+        (tmp_path / "FERPlus").rename(tmp_path / "ferplus")
+    elif not any("~/Downloads" in words for words in commands(page)):
+        shutil.copytree(demo[0] / "data", write_tree(tmp_path, OWN_FILES) / "data")
+    for words in commands(page):
+        if words[0] != "fetch":
+            words = [downloads if word == "~/Downloads" else word for word in words]
+            assert cli(
+                *(each for word in words for each in (tmp_path.glob(word) if "*" in str(word) else [word]))
+            ).stdout
 
 
 @pytest.mark.parametrize(("dataset", "layout"), [("fer2013", None), ("ckplus", "peak-only"), ("affectnet", "2017")])
@@ -61,8 +92,10 @@ def test_the_generated_pages_are_current():
 
 
 def test_every_limit_is_stated():
-    stated = (ROOT / "docs/converting.md").read_text("utf-8").partition("## Limits")[2].count("\n| ") - 2
-    assert stated == sum(name.isupper() for name in vars(limits))
+    units = {"": 1, "million": 10**6, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+    cells = "".join(re.findall(r"[^|]*\|$", sections("docs/converting.md")["Limits"], re.MULTILINE))
+    stated = [int(n.replace(",", "")) * units[unit] for n, unit in re.findall(r"(\d[\d,]*) ?(million|[KMG]iB)?", cells)]
+    assert stated == [value for name, value in vars(limits).items() if name.isupper()]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -75,11 +108,20 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
+def imported(path):
+    """The top-level names of the package that a module imports."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), path
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = [(prefix + alias.name).split(".") for alias in node.names]
+            yield from ([*name, "cli"][1] for name in names if name[0] == "ferdata")  # `import ferdata` reaches all
+
+
 def test_a_part_imports_only_parts_above_it():
     order = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/contributing.md").read_text("utf-8"), re.MULTILINE)
     assert sorted(order) == sorted(path.parent.name for path in ROOT.glob("ferdata/*/__init__.py"))
     for path in ROOT.glob("ferdata/*/*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("ferdata"):
-                parts = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                assert not set(parts) & set(order[order.index(path.parent.name) + 1 :]), path
+        assert not set(imported(path)) & set(order[order.index(path.parent.name) + 1 :]), path
+    for path in ROOT.glob("ferdata/[!_]*.py"):
+        assert not set(imported(path)) & set(order), path

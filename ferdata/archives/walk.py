@@ -20,7 +20,7 @@ from ferdata.work import progress
 _GLANCE_MEMBERS = 30_000
 _GLANCE_BYTES = 64 << 20
 _FRONT_BYTES = 1 << 20
-_MEMBER_COST, _ARCHIVE_COST = 1 << 10, 1 << 17  # in bytes of a budget, so that empty ones count too
+_MEMBER_COST, _ARCHIVE_COST = 1 << 10, 1 << 20  # in bytes of a budget: even empty ones take time and memory
 
 
 @dataclass

@@ -12,6 +12,7 @@ from ferdata.wording import counted, layout
 
 def describe(selection: Selection) -> str:
     store, about = selection.store, selection.store.metadata
+    store.require_unchanged()
     known = about.dataset in manifests.dataset_names()  # a later ferdata may have written it
     release = manifests.dataset(about.dataset).release_title(about.release) if known else about.release
     part = "" if selection.chosen is None else f"{len(selection):,} of "

@@ -74,7 +74,7 @@ class Score:
     def title(self) -> str:
         """The split's name, with the datasets where that does not say them."""
         named = all(dataset in self.protocol for dataset in self.datasets)
-        return self.protocol if named else f"{self.protocol} [{' to '.join(self.datasets)}]"
+        return self.protocol if named else f"{self.protocol}, {' to '.join(self.datasets)}"
 
     def __repr__(self) -> str:
         return self.format("text")

@@ -199,3 +199,9 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     (tmp_path / "here/link").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "elsewhere/back").symlink_to(tmp_path / "here")
     assert len(walk([tmp_path / "here"]).members) == len(FILES)
+
+
+def test_a_link_to_itself_hides_none_of_its_neighbours(tmp_path):
+    (write_tree(tmp_path, FILES) / "set/0 loop").symlink_to("0 loop")
+    listing = walk([tmp_path])
+    assert (len(listing.members), len(listing.problems)) == (len(FILES), 1)

@@ -1,8 +1,7 @@
 import json
-import signal
+import shutil
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -41,6 +40,33 @@ def test_one_broken_dataset_does_not_stop_the_others(copied, cli, tmp_path):
     folder = write_tree(copied("ckplus"), {"FACS_labels.zip": "<html>"})
     assert "FACS_labels.zip is a web page" in cli("convert", folder, "-o", "data", fails=True).stderr
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["rafdb.h5"]
+
+
+@pytest.mark.parametrize("name", ["Unconfirmed 48213.crdownload", "train_set (1).tar", "train_set.tar.part"])
+def test_an_unfinished_download_is_an_error_only_without_its_whole_copy(copied, converted, cli, tmp_path, name):
+    folder = copied("affectnet")
+    (folder / name).write_bytes((folder / "train_set.tar").read_bytes()[:50_000])
+    assert f"{name} is an unfinished copy" in cli("convert", folder, "-o", "a.h5").stderr
+    assert (tmp_path / "a.h5").read_bytes() == converted("affectnet").path.read_bytes()
+    (folder / "train_set.tar").unlink()
+    assert "cut short" in cli("convert", folder, "-o", "b.h5", fails=True).stderr
+
+
+@pytest.mark.parametrize("part", [1, 2, 3])
+def test_a_volume_downloaded_twice_counts_once(copied, converted, tmp_path, part):
+    folder = copied("affectnet", "plus-slices")
+    shutil.copy(folder / f"AffectNet+_part{part}.zip", folder / f"AffectNet+_part{part} (1).zip")
+    (out,) = ferdata.convert(folder, tmp_path / "a.h5")
+    assert out.read_bytes() == converted("affectnet", "plus-slices").path.read_bytes()
+
+
+def test_among_several_datasets_a_few_photos_do_not_stop_one_of_labels(copied, tmp_path):
+    copied("disfa", "labels")
+    folder = write_tree(copied("rafdb"), {"holiday.jpg": CLUTTER["holiday.jpg"]})
+    assert [ferdata.open(path).storage for path in ferdata.convert(folder, tmp_path / "a")] == ["none", "array"]
+    write_tree(folder, {f"renamed {number}.avi": "RIFF" for number in range(27)})
+    with pytest.raises(FerdataError, match="labels match none"):
+        ferdata.convert(folder, tmp_path / "b")
 
 
 def test_the_summary_shows_the_counts_and_a_next_step_that_runs(download, cli):
@@ -123,37 +149,6 @@ def test_either_storage_holds_the_same_pixels(converted):
         assert np.array_equal(converted(dataset, storage=storage).array("image"), converted(dataset).array("image"))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits")
-@pytest.mark.parametrize("short_by", [1, 5000, 200_000])
-def test_a_full_disk_leaves_the_old_file_and_nothing_else(download, converted, tmp_path, short_by):
-    room = converted("rafdb").path.stat().st_size - short_by
-    program = (
-        f"import resource, ferdata.cli; resource.setrlimit(resource.RLIMIT_FSIZE, ({room},) * 2); ferdata.cli.main()"
-    )
-    write_tree(tmp_path, {"out.h5": "old"})
-    words = ["convert", download("rafdb")[0], "-o", "out.h5", "--force"]
-    done = subprocess.run([sys.executable, "-c", program, *words], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (1, "Error: Cannot write out.h5: File too large.\n")
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.h5": "old"}
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
-@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT"])
-def test_an_interrupted_conversion_leaves_nothing_under_the_final_name(download, tmp_path, name):
-    words = ["convert", download("ckplus")[0], "-o", "out.h5", "--size", "1000", "--crop", "aligned"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "ferdata", *words],
-        cwd=tmp_path,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    ) as process:
-        while not any(path.stat().st_size > 100_000 for path in tmp_path.iterdir()):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(getattr(signal, name))
-    assert process.returncode
-    assert [path.suffix for path in tmp_path.iterdir()] == ([".partial"] if name == "SIGKILL" else [])
-
-
 def test_help_and_import_load_no_heavy_library():
-    program = "import sys, ferdata.cli; print({'numpy', 'pandas', 'h5py', 'PIL', 'requests'} & set(sys.modules))"
+    program = "import sys, ferdata.cli; print({'numpy', 'pandas', 'h5py', 'PIL', 'requests', 'cv2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -130,12 +130,21 @@ def test_votes_join_by_row_and_the_trainers_by_name(tmp_path):
     trainer = "".join(
         f'{name}.png,"(0, 0, 48, 48)",{n},{10 - n},0,0,0,0,0,0,0,0\n' for name, n in [("b", 4), ("a", 1), ("c", 5)]
     )
-    data = convert(tmp_path, {"fer2013.csv": CSV, "fer2013new.csv": votes_csv(), "x/label.csv": trainer})
+    data = convert(
+        tmp_path,
+        {
+            "fer2013.csv": CSV.replace("Private", "Public"),
+            "fer2013new.csv": votes_csv([*USAGES[:5], "PublicTest"]),
+            "x/label.csv": trainer,
+        },
+    )
     assert data.array("votes").tolist() == VOTES
     # Of two rows with one name, the later takes equal votes, and the earlier its own.
     assert data.array("trainer_votes")[:, 0].tolist() == [-1, -1, 4, 1, 5, -1]
     assert "MIT" in data.metadata.licence
     assert "Barsoum" in data.metadata.citation
+    with pytest.raises(FerdataError, match=r"label\.csv for the partition test is missing"):
+        convert(tmp_path, {"fer2013.csv": CSV, "fer2013new.csv": votes_csv()}, force=True)
 
 
 @pytest.mark.parametrize(

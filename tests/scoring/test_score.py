@@ -170,7 +170,7 @@ def test_different_folds_of_one_name_and_scores_of_one_name_are_kept_apart(conve
     ]
     scores = [ferdata.score(each, answers(each), against=answers(each), name="other") for each in splits]
     header, _, *rows = ferdata.results_table(scores, "markdown").splitlines()
-    assert (header.count("3-fold [ckplus] (not comparable)"), len(rows)) == (4, 2)
+    assert (header.count("3-fold, ckplus (not comparable)"), len(rows)) == (4, 2)
     with pytest.raises(FerdataError, match="own name"):
         ferdata.results_table([scores[0], scores[0]])
 
@@ -182,3 +182,20 @@ def test_every_citation_becomes_bibtex():
     assert "author = {S. Li and W. Deng and J. Du},\n  title = {{Reliable" in bibtex(
         manifests.dataset("rafdb").citations[0]
     )
+
+
+def test_pandas_as_people_hold_it(converted, folds):
+    assert ferdata.score(folds, answers(folds).set_index("id"), resamples=0).metrics["accuracy"] == 1
+    units = converted("disfa", "labels").split("disfa-zhao2016", allow_partial=True)
+    truths = pd.DataFrame(units[0].test.array("target") > 0, columns=units.classes).assign(id=units[0].test.array("id"))
+    assert ferdata.score(units, truths, resamples=0).metrics["accuracy"] == 1
+    with pytest.raises(TypeError, match="all the folds"):
+        ferdata.score(folds[0], answers(folds))
+
+
+def test_groups_join_by_subject_where_the_id_only_counts_rows(converted):
+    folds = converted("ckplus").folds(3)
+    subjects = sorted(set(converted("ckplus").array("subject")))
+    groups = {"ID": range(len(subjects)), "Subject ID": subjects, "site": ["a"] + ["b"] * (len(subjects) - 1)}
+    (by,) = ferdata.score(folds, answers(folds), by="site", groups=groups, resamples=0).by
+    assert [(group.name, group.subjects == 1) for group in by.groups] == [("a", True), ("b", False)]

@@ -375,3 +375,15 @@ def test_own_folds_on_a_protocols_rows(ckplus):
     folds = ckplus.folds(10, protocol="ckplus-10fold")
     assert (folds.comparable, folds.classes, folds.balance().sizes.sum()) == (False, CK_CLASSES, 981)
     assert folds.balance().imbalance < ckplus.split("ckplus-10fold").balance().imbalance
+
+
+def test_a_view_may_leave_out_the_known_frame_without_landmarks_and_no_other(disfa):
+    assert disfa[disfa.array("id") != "SN031_3631"].split("disfa-luo2022").comparable
+    with pytest.raises(PartialCopyError):
+        disfa[disfa.array("id") != "SN031_3630"].split("disfa-luo2022")
+
+
+def test_folds_without_a_protocol_take_the_labelled_rows(ckplus):
+    folds = ckplus.folds(5)
+    assert np.bincount(np.concatenate([fold.test.array("target") for fold in folds])).sum() == 327
+    assert "without a label" in folds.notes[0]

@@ -197,3 +197,21 @@ def test_the_folds_command_on_a_table(cli, write, tmp_path):
 def test_the_protocols_command(cli):
     assert [each["name"] for each in json.loads(cli("protocols", "--json").stdout)] == manifests.protocol_names()
     assert "981 samples, 118 subjects" in cli("protocols", "ckplus-10fold").stdout
+
+
+@pytest.mark.parametrize("cells", ["0 1 1 -1 NA", "0.0 1.0 01 -1.00 nan", "0,0 1,0 1 \N{MINUS SIGN}1 n/a"])
+def test_a_fold_column_in_any_spelling(converted, tmp_path, cells):
+    data, path = converted("rafdb"), tmp_path / "own.csv"
+    rows = [f"{id_};{cell}\n" for id_, cell in zip(data.array("id"), cells.split(), strict=False)]
+    path.write_text("id;fold\n" + "".join(rows), "utf-8")
+    assert [(len(fold.train), len(fold.test)) for fold in data.load_split(path)] == [(3, 1), (2, 2)]
+    path.write_text("id;fold\n" + "".join(rows) + f"{data[9]['id']};#DIV/0!\n", "utf-8")
+    with pytest.raises(FerdataError, match="'#div/0!' is no fold"):
+        data.load_split(path)
+
+
+def test_a_split_that_went_through_r(converted, tmp_path):
+    made = converted("ckplus").folds(3)
+    made.save(path := tmp_path / "split.csv")
+    path.write_text(path.read_text().replace(",,", ",NA,").replace("false", "FALSE"))
+    assert_same(converted("ckplus").load_split(path), made)
