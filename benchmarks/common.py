@@ -110,7 +110,7 @@ def affectnet_tar(path: Path, count: int, images: Sequence[bytes], landmarks: np
 
     with tarfile.open(path, "w", format=tarfile.GNU_FORMAT) as archive:
         for name, data in members():
-            member = tarfile.TarInfo(f"train_set/{name}")
+            member = tarfile.TarInfo(f"{path.stem}/{name}")
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
             archive.members.clear()

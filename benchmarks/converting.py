@@ -62,8 +62,11 @@ def scale(folder: Path) -> None:
         took, megabytes = run(*convert(source, *options))
         rows.append([name, f"{took:.1f}", round(megabytes), f"{run(*FERDATA, 'identify', source)[0]:.1f}"])
 
-    measure("tar, 1.46 million members", affectnet_tar(folder / "a.tar", 291_650, [tiny]))
-    measure("the same with 3 GB of images", affectnet_tar(folder / "a.tar", 291_650, [encoded(texture(224, 224, 0))]))
+    measure("tar, 1.46 million members", affectnet_tar(folder / "train_set.tar", 291_650, [tiny]))
+    measure(
+        "the same with 3 GB of images",
+        affectnet_tar(folder / "train_set.tar", 291_650, [encoded(texture(224, 224, 0))]),
+    )
     meta = {"age": 31, "valence": 0.1, "arousal": 0.2, "landmark-68": [100] * 136, "landmark-29": [100] * 58}
     record = json.dumps({"human-label": 2, "soft-label": [0.3012] * 8, "subset": 0, "meta-data": meta})
     with zipfile.ZipFile(folder / "plus.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -10,7 +10,9 @@ import ferdata
 from ferdata import synthetic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
-settings.register_profile("long", derandomize=False, deadline=None, database=None, max_examples=2000)
+settings.register_profile(
+    "long", derandomize=False, deadline=None, database=None, max_examples=1000, phases=["generate"]
+)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"

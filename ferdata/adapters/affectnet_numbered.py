@@ -133,7 +133,10 @@ def _load(data: bytes) -> Array:
 def _layout(header: bytes) -> tuple[np.dtype[Any], int]:
     file = io.BytesIO(header)
     read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, transposed, dtype = read(file)
+    try:
+        shape, transposed, dtype = read(file)
+    except Exception as error:  # it is parsed as Python, with all of that parser's errors
+        raise ValueError("its header is corrupt") from error
     if dtype.hasobject:
         raise ValueError("it holds pickled objects, which could run code and are never loaded")
     if transposed:

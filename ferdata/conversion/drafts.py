@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ferdata import manifests
 from ferdata.adapters import ADAPTERS, Request, Samples
@@ -19,9 +20,7 @@ from ferdata.store import EXPRESSIONS, Column, Metadata, Store, text_array
 def from_download(found: Found, release: str, options: Options) -> Draft:
     manifest, facts = found.manifest, found.manifest.releases[release]
     request = Request(manifest, release, options.labels_only, options.images, options.camera, options.machine_labels)
-    samples = ADAPTERS[manifest.name].read(found.parts, request)
-    if not samples.ids:
-        raise FerdataError(f"The labels of {manifest.title} list no usable sample. Get them again.")
+    samples = _read(found, request)
     columns = [Column("samples/id", text_array(samples.ids))]
     columns += [Column(path, values, _attributes(manifest, samples, path)) for path, values in samples.columns.items()]
     supplements = [s for s in manifest.supplements.values() if not samples.columns.keys().isdisjoint(s.columns)]
@@ -59,6 +58,17 @@ def from_store(store: Store, options: Options) -> Draft:
     shape = None if store.images is None else (store.images.shape[1], store.images.shape[2])
     manifest = manifests.dataset(metadata.dataset)
     return Draft(manifest, metadata, store.columns, store.excluded(), feed, shape, lambda: metadata.notes)
+
+
+def _read(found: Found, request: Request) -> Samples:
+    with np.errstate(over="ignore", invalid="ignore"):
+        samples = ADAPTERS[found.manifest.name].read(found.parts, request)
+    if not samples.ids:
+        raise FerdataError(f"The labels of {found.manifest.title} list no usable sample. Get them again.")
+    for path, values in samples.columns.items():
+        if values.dtype.kind == "f" and (rows := np.isinf(values).nonzero()[0]).size:
+            raise FerdataError(f"{samples.ids[rows[0]]} has an infinite number in {path}. Get its annotations again.")
+    return samples
 
 
 def _attributes(manifest: Manifest, samples: Samples, path: str) -> Mapping[str, Any]:

@@ -1,6 +1,7 @@
 """The ferdata file: its schema, writer and reader. docs/format.md is the specification."""
 
-from ferdata.store.reader import Store, is_hdf5, verify
+from ferdata.store.opening import is_hdf5
+from ferdata.store.reader import Store, verify
 from ferdata.store.schema import EXPRESSIONS, Array, Column, Count, Metadata, Rows, fingerprint, text_array
 from ferdata.store.writer import Writer, writing
 

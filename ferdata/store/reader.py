@@ -7,22 +7,18 @@ no handle to share across a fork and no lock to fail on a cluster.
 import json
 import mmap
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import h5py
 import msgspec
 import numpy as np
 
-from ferdata.archives import impostor
 from ferdata.errors import FerdataError
 from ferdata.output import PathLike
 from ferdata.store import schema
+from ferdata.store.opening import opened
 from ferdata.store.schema import Array, Column, Metadata, Rows
-
-_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
 class Store:
@@ -30,7 +26,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        with _opened(path) as (file, hdf5):
+        with opened(path) as (file, hdf5):
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             self._stamp = os.fstat(file.fileno())
             root = schema.attributes(hdf5)
@@ -109,6 +105,8 @@ class Store:
     def _require_sound(self) -> None:
         per_row = [self._encoded[name] for name in ("offset", "length", "shape") if self._encoded]
         per_row += [self.images] if self.images is not None else []
+        if not all(isinstance(name, str) for name in self.columns):
+            raise ValueError("a column's name is no text")
         if any(len(values) != self.size for values in per_row + [column.values for column in self.columns.values()]):
             raise ValueError("its columns differ in length")
         for column in (*self.columns.values(), *self._excluded):
@@ -121,17 +119,9 @@ class Store:
         return np.frombuffer(self._map, dataset.dtype.str, dataset.size, offset).reshape(dataset.shape)
 
 
-def is_hdf5(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(_SIGNATURE)) == _SIGNATURE
-    except OSError:
-        return False
-
-
 def verify(path: PathLike) -> str:
     """Recompute the checksum over all stored data, and return it if it is the one recorded."""
-    with _opened(Path(path).expanduser()) as (_, hdf5):
+    with opened(Path(path).expanduser()) as (_, hdf5):
         recorded, found = hdf5.attrs["checksum"], schema.checksum(hdf5)
     if found != recorded:
         raise FerdataError(
@@ -145,32 +135,3 @@ def _reopen(path: Path, checksum: str) -> Store:
     if store.metadata.checksum != checksum:
         raise FerdataError(f"{path} was replaced by another file since it was opened. Open it again.")
     return store
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[BinaryIO, h5py.File]]:
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise FerdataError(f"Cannot open {path}: {error.strerror}.") from error
-    with file:
-        head = file.read(512)
-        if not head.startswith(_SIGNATURE):
-            what = impostor(head) or "not a ferdata file. Make one from a download with `ferdata convert`"
-            raise FerdataError(f"{path} is {what}.")
-        try:
-            with h5py.File(file) as hdf5:
-                _check_version(path, schema.attributes(hdf5).get("format_version"))
-                yield file, hdf5
-        except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError, OverflowError) as error:
-            raise FerdataError(f"{path} is cut short or damaged ({error}). Copy or convert it again.") from error
-
-
-def _check_version(path: Path, version: Any) -> None:
-    if version is None:
-        raise FerdataError(f"{path} is an HDF5 file, but not a ferdata file: it has no format_version.")
-    if int(version) > schema.FORMAT_VERSION:
-        raise FerdataError(
-            f"{path} has the newer format version {version}; this ferdata reads up to "
-            f"{schema.FORMAT_VERSION}. Upgrade ferdata."
-        )

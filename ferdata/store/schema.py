@@ -79,9 +79,10 @@ class Column:
     def require_sound(self) -> None:
         """Only `verify` can prove a file whole, but damage must not pass for a class or a name."""
         values, names = self.values, self.attrs.get("classes", self.attrs.get("action_units"))
-        sound = values.dtype.isnative and (
-            not self.path.startswith("labels/") or {"label_type", "origin"} <= {*self.attrs}
-        )
+        sound = values.dtype.isnative
+        if self.path.startswith("labels/"):
+            needs_names = values.ndim > 1 or self.name.endswith(("expression", "compound"))
+            sound &= {"label_type", "origin"} <= {*self.attrs} and (names is not None or not needs_names)
         if names is not None and values.ndim == 1:
             sound &= -1 <= values.min() <= values.max() < len(names)
         elif names is not None:

@@ -75,6 +75,8 @@ def test_affectnet_plus_without_its_top_folders(tmp_path):
     ("files", "cause"),
     [
         ({FACS: "0,6,0\n1,12,3\n"}, "an action unit and an intensity on each line"),
+        ({"S700_003_00000001_landmarks.txt": "1e99 1\n" * 68}, "infinite"),
+        ({"val_set/annotations/0_exp.npy": b"\x93NUMPY\x01\x00\x05\x00{'a  \n"}, "header is corrupt"),
         ({FACS: "0 1\n6 0\n"}, "from 1 to 99"),
         ({"validation.csv": f"{PATH},1,1,9,9,{POINTS},3,-598402,0"}, "decimal point"),
         ({"validation.csv": f"{PATH},1,1,9,9,{POINTS},3,0,0\nTotal,1,1,9,9,,3,0,0"}, "line 2.*names no image"),

@@ -53,6 +53,21 @@ def test_the_flipped_bit_that_would_crash_h5py(path):
         ferdata.open(path)
 
 
+def test_the_damage_that_would_hang_hdf5(path):
+    data = path.read_bytes()
+    first_entry = data.index(b"GCOL") + 16
+    path.write_bytes(data[:first_entry] + bytes(16) + data[first_entry + 16 :])
+    with pytest.raises(FerdataError, match="damaged"):
+        ferdata.open(path)
+
+
+@pytest.mark.parametrize("name", [b"classes", b"origin", b"image_hash"])
+def test_a_damaged_name(path, name):
+    path.write_bytes(path.read_bytes().replace(name, name[:-1] + b"\x8b"))
+    with pytest.raises(FerdataError, match="damaged"):
+        ferdata.open(path)
+
+
 def test_a_code_of_no_class(path):
     with h5py.File(path, "r+") as file:
         file["labels/expression"][3] = 65

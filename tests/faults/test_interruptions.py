@@ -108,7 +108,7 @@ def test_a_read_only_folder(download, tmp_path, monkeypatch):
 
     folder = download("rafdb")[0]
     monkeypatch.setattr(Path, "mkdir", refuse)  # permissions do not bind root
-    with pytest.raises(FerdataError, match="denied.*Choose a folder"):
+    with pytest.raises(FerdataError, match=r"denied.*Choose a folder"):
         ferdata.convert(folder, tmp_path / "a.h5")
 
 
