@@ -9,10 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from ferdata import limits
 from ferdata.errors import FerdataError
@@ -23,7 +20,6 @@ if TYPE_CHECKING:
 DELIMITERS = ",;\t|"
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "-", "?")
 _TITLE_LINES = 50
-_FORMULA = re.compile(r"'*(?![-+]?[\d.]+$)[-=+@\t\r]")
 
 
 @dataclass(frozen=True)
@@ -134,33 +130,6 @@ def read_text(path: Path) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise FerdataError(f"{path} is a workbook or an archive. Save the table as CSV.")
     return as_text(data, str(path))
-
-
-def as_cell(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def from_cell(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
-def number_cells(columns: NDArray[Any]) -> list[list[Any]]:
-    """Stored numbers as plain ones, with None for what is missing."""
-    fractional = columns.dtype.kind == "f"
-    # Through text, so that a float32 keeps its short spelling.
-    cells = (columns.astype(str).astype(float) if fractional else columns).astype(object)
-    cells[np.isnan(columns) if fractional else columns < 0] = None
-    return list(cells.tolist())
-
-
-def write(file: BinaryIO, header: Iterable[str], body: Iterable[Iterable[object]]) -> None:
-    """Write a CSV. Pass any text that came from a user through `as_cell` first."""
-    text = io.TextIOWrapper(file, "utf-8", newline="")
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(as_cell, header))
-    writer.writerows(body)
-    text.detach()
 
 
 def _reader(text: Iterable[str], delimiter: str) -> "Reader":

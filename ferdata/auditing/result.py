@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ferdata import splits, tables
+from ferdata import splits
 from ferdata.auditing import findings
 from ferdata.auditing.pool import Pool
 from ferdata.auditing.sides import Sides
 from ferdata.auditing.twins import THRESHOLD, find_twins
+from ferdata.cells import number_cells, write_csv
 from ferdata.dataset import Dataset, Folds
 from ferdata.errors import FerdataError
 from ferdata.output import PathLike, require_apart, whole_file
@@ -66,12 +67,11 @@ class Audit:
         pool, twins = self.pool, self.twins
         samples = np.flatnonzero(twins.near >= 0)
         samples = samples[twins.near[samples].argsort(kind="stable")]
-        names = [tables.as_cell(pool.names[file]) for file in pool.file[samples]]
-        groups = tables.number_cells(np.array([twins.exact[samples], twins.near[samples]]))
+        exact, near = number_cells(np.array([twins.exact[samples], twins.near[samples]]))
+        names, ids = [pool.names[file] for file in pool.file[samples]], pool.ids[samples].tolist()
         require_apart(path := Path(path).expanduser(), [view.path for view in pool.views])
         with whole_file(path, force) as file:
-            rows = zip(names, map(tables.as_cell, pool.ids[samples].tolist()), *groups, strict=True)
-            tables.write(file, ["dataset", "id", "exact_group", "near_group"], rows)
+            write_csv(file, [{"dataset": names, "id": ids, "exact_group": exact, "near_group": near}])
 
     def leaked(self, fold: int) -> Array:
         """A mask over the split's rows: those that the fold validates or tests on, and that leak."""

@@ -5,7 +5,6 @@ from html import escape
 from itertools import product
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from ferdata.baselines.features import features
 from ferdata.baselines.models import fit_predict, prepared
@@ -106,7 +105,7 @@ def _cross_validated(table: Array, target: Target, tested: Array, classifier: st
             scores[test] = fit_predict(table[train], target.select(train), table[test], standardise=True)
         else:
             known, unknown = prepared(table[train], table[test], standardise=True)
-            scores[test] = truth[train][NearestNeighbors(n_neighbors=1).fit(known).kneighbors(unknown)[1][:, 0]]
+            scores[test] = truth[train][((known**2).sum(1) - 2 * unknown @ known.T).argmin(1)]
     is_class = target.kind == "class"
     predicted = Predicted(scores.argmax(1), None) if is_class else Predicted(None, (scores > 0).astype(float))
     return float(Trials(target, predicted, tested, tested).measured(False)["accuracy" if is_class else "f1"][0])

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from ferdata import tables
 from ferdata.baselines.features import features as compute
 from ferdata.baselines.models import fit_predict
+from ferdata.cells import write_csv
 from ferdata.dataset import Dataset, Folds
 from ferdata.errors import FerdataError
 from ferdata.output import PathLike, require_apart, require_free, whole_file
@@ -49,8 +49,7 @@ def baseline(
     columns |= zip(split.target.classes, scores.T.round(6).tolist(), strict=True)
     if out is not None:
         with whole_file(Path(out), force) as file:
-            cells = columns | {"id": [tables.as_cell(id_) for id_ in columns["id"]]}
-            tables.write(file, cells, zip(*cells.values(), strict=True))
+            write_csv(file, [columns])
     return columns
 
 

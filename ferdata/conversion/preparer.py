@@ -1,6 +1,7 @@
 """The work on each image, which runs on threads: hash it, prove that it decodes, and make what is stored."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import xxhash
@@ -57,8 +58,7 @@ class Preparer:
     def _render(self, row: int, source: Source, out: Pixels) -> Shape:
         shape = probe(source)
         if self.framing.size:
-            square = self.framing.centre_squares(np.array([shape]))[0] if self.squares is None else self.squares[row]
-            render(source, out, square.tolist())
+            render(source, out, _centre_square(shape) if self.squares is None else self.squares[row].tolist())
         elif self.keep_channels and shape[2] > out.shape[2]:
             raise SizeError("grey and colour")
         else:
@@ -80,3 +80,8 @@ class Preparer:
         done.file_shapes.append(probe(pixels))
         done.files.append(encode_jpeg(pixels) if self.video and not size else encode_png(pixels))
         return shape
+
+
+@lru_cache(64)
+def _centre_square(shape: Shape) -> list[float]:
+    return list(Framing.centre_squares(np.array([shape]))[0].tolist())

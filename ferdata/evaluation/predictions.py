@@ -11,6 +11,7 @@ import numpy as np
 
 from ferdata import tables
 from ferdata.adapters.class_folders import CODES
+from ferdata.cells import from_cell
 from ferdata.errors import FerdataError
 from ferdata.evaluation.metrics import Predicted
 from ferdata.output import PathLike
@@ -49,7 +50,7 @@ class Sheet:
         return cls(name, columns)
 
     def keys(self, column: str) -> list[str]:
-        return [tables.from_cell(cell).strip().casefold() for cell in self.columns[column]]
+        return [from_cell(cell).strip().casefold() for cell in self.columns[column]]
 
     def numbers(self, names: Iterable[str]) -> Array:
         return np.stack([self._numbers(name) for name in names], axis=1)

@@ -1,11 +1,10 @@
 """Numbers and tables as plain text, Markdown, LaTeX and CSV. In each, a user's text stays text."""
 
-import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ferdata import tables
+from ferdata.cells import as_cell
 from ferdata.errors import FerdataError
 from ferdata.evaluation.result import Interval
 from ferdata.wording import aligned
@@ -45,12 +44,11 @@ def _latex_table(rows: Rows) -> str:
 
 
 def _csv_table(rows: Rows) -> str:
-    tables.write(file := io.BytesIO(), rows[0], (map(tables.as_cell, row) for row in rows[1:]))
-    return file.getvalue().decode().rstrip("\n")
+    return "\n".join(",".join(map(as_cell, row)) for row in rows)
 
 
 STYLES = {
-    "csv": Style(lambda text: _csv_table([[text]]), _csv_table, lambda text: _csv_table([[text]])),
+    "csv": Style(as_cell, _csv_table, as_cell),
     "text": Style(str, lambda rows: "\n".join(aligned(rows)), str),
     "markdown": Style(_markdown, _markdown_table, "```bibtex\n{}\n```".format),
     "latex": Style(_latex, _latex_table, "\\begin{{filecontents*}}{{ferdata.bib}}\n{}\n\\end{{filecontents*}}".format),

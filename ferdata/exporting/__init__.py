@@ -11,7 +11,7 @@ from ferdata.output import PathLike, require_apart
 
 _WRITERS: dict[str, Callable[[Source, Path, bool], int]] = {
     "npz": flat.write_npz,
-    "csv": flat.write_csv,
+    "csv": flat.write_table,
     "parquet": parquet.write,
     "imagefolder": folders.write_imagefolder,
     "webdataset": folders.write_webdataset,

@@ -2,15 +2,14 @@
 
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain, repeat
+from itertools import chain, starmap
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 
-from ferdata import tables
+from ferdata.cells import number_cells, write_csv
 from ferdata.dataset.batches import Batches, common_shape
 from ferdata.exporting.source import Block, Source
 from ferdata.output import whole_file
@@ -51,19 +50,19 @@ def _stream_images(source: Source, archive: zipfile.ZipFile) -> None:
                 bar.update(len(batch["image"]))
 
 
-def write_csv(source: Source, path: Path, force: bool) -> int:
-    with whole_file(path, force) as file:
-        write_table(file, (cells(source, block) for block in source.blocks("Exporting", files=False)), source)
-    return source.count
-
-
-def write_table(file: BinaryIO, blocks: Iterator[dict[str, list[Any]]], terms_of: Source | None = None) -> None:
+def write_table(source: Source, path: Path, force: bool) -> int:
     """A plain table has no place for a notice, so the terms stand in two columns of its first row."""
-    first = next(blocks)
-    terms = {"licence": terms_of.about.licence, "citation": terms_of.about.citation} if terms_of else {}
-    rows = (row for block in chain([first], blocks) for row in zip(*block.values(), strict=True))
-    ends = chain([tuple(tables.as_cell(" ".join(text.split())) for text in terms.values())], repeat(("",) * len(terms)))
-    tables.write(file, [*first, *terms], (row + end for row, end in zip(rows, ends, strict=False)))
+    terms = {"licence": source.about.licence, "citation": source.about.citation}
+
+    def with_terms(index: int, block: Block) -> dict[str, list[Any]]:
+        rest = [""] * (len(block.columns["id"]) - 1)
+        return cells(source, block) | {
+            key: ["" if index else " ".join(text.split()), *rest] for key, text in terms.items()
+        }
+
+    with whole_file(path, force) as file:
+        write_csv(file, starmap(with_terms, enumerate(source.blocks("Exporting", files=False))))
+    return source.count
 
 
 def cells(source: Source, block: Block) -> dict[str, list[Any]]:
@@ -72,12 +71,12 @@ def cells(source: Source, block: Block) -> dict[str, list[Any]]:
     for name, values in block.columns.items():
         classes = source.classes(name)
         if values.dtype.kind == "U":
-            columns[name] = [tables.as_cell(text) for text in values.tolist()]
+            columns[name] = values.tolist()
         elif values.ndim == 1 and classes:
-            columns[name] = np.array([*map(tables.as_cell, classes), ""], object)[values].tolist()
+            columns[name] = np.array([*classes, ""], object)[values].tolist()
         else:
             names = [f"{name}_{part}" for part in classes or _parts(values)] or [name]
-            columns |= zip(names, tables.number_cells(values.reshape(len(values), -1).T), strict=True)
+            columns |= zip(names, number_cells(values.reshape(len(values), -1).T), strict=True)
     return columns
 
 

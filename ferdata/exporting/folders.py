@@ -9,13 +9,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from ferdata.cells import shortest, write_csv
 from ferdata.errors import FerdataError
-from ferdata.exporting.flat import cells, write_table
+from ferdata.exporting.flat import cells
 from ferdata.exporting.source import Block, Source, safe_name
 from ferdata.output import whole_folder
 
 NOTICE = "_LICENCE.txt"  # readers of Parquet folders skip names that begin with _
 _SHARD_BYTES = 256 << 20
+_HEADER = tarfile.TarInfo().tobuf(tarfile.GNU_FORMAT)
+_HEADER_SUM = int(_HEADER[148:154], 8) - sum(_HEADER[124:135])
 
 
 def write_imagefolder(source: Source, path: Path, force: bool) -> int:
@@ -54,7 +57,7 @@ def write_images(source: Source, folder: Path, files: Callable[[Block], list[str
             yield dict(last)
 
     with (folder / "samples.csv").open("wb") as table:
-        write_table(table, rows())
+        write_csv(table, rows())
     return last
 
 
@@ -85,7 +88,8 @@ def shards(blocks: Iterable[Block]) -> Iterator[tuple[str, Iterator[Block]]]:
 
 
 def _members(source: Source, block: Block) -> Iterator[tuple[str, bytes]]:
-    columns, label = {name: values.tolist() for name, values in block.columns.items()}, source.first.label
+    columns = {name: (shortest(v) if v.dtype == np.float32 else v).tolist() for name, v in block.columns.items()}
+    label = source.first.label
     is_class = block.columns[label].ndim == 1 and np.issubdtype(block.columns[label].dtype, np.integer)
     for index, (name, data) in enumerate(zip(block.names(), block.files, strict=True)):
         key = name.partition(".")[0]
@@ -96,6 +100,14 @@ def _members(source: Source, block: Block) -> Iterator[tuple[str, bytes]]:
 
 
 def _member(name: str, data: bytes) -> bytes:
-    header = tarfile.TarInfo(name)
-    header.size = len(data)
-    return header.tobuf(tarfile.GNU_FORMAT) + data + bytes(-len(data) % tarfile.BLOCKSIZE)
+    return _header(name.encode(), len(data)) + data + bytes(-len(data) % tarfile.BLOCKSIZE)
+
+
+def _header(name: bytes, size: int) -> bytes:
+    if len(name) > tarfile.LENGTH_NAME:
+        member = tarfile.TarInfo(name.decode())
+        member.size = size
+        return member.tobuf(tarfile.GNU_FORMAT)
+    octal = b"%011o" % size  # filling in a blank header takes a tenth of tarfile's time
+    total = b"%06o" % (_HEADER_SUM + sum(name) + sum(octal))
+    return name.ljust(100, b"\0") + _HEADER[100:124] + octal + _HEADER[135:148] + total + _HEADER[154:]

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import cv2
 import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
@@ -30,6 +31,10 @@ _JPEG_CHANNELS = {"Gray": 1, "YCbCr": 3, "RGB": 3}
 _COLOURS = {1: "GRAY", 3: "RGB"}
 _SMALLEST_REDUCED = 16  # below this, the decoder's choice of scale is ambiguous
 _MOST_EIGHTHS = 5  # 6/8 and 7/8 are slower than decoding the whole and smoothing it
+# 8 bits of grey or RGB, with no transparency, animation or colour profile.
+_PLAIN_PNG = re.compile(
+    rb"\x89PNG\r\n\x1a\n.{4}IHDR(.{4})(.{4})\x08([\0\2])(?:(?!tRNS|acTL|iCCP|cHRM|eXIf).){0,500}?IDAT", re.DOTALL
+)
 # Pillow would paint the rest of such a JPEG grey and say nothing.
 _LOST_DATA = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
 
@@ -38,7 +43,7 @@ def probe(source: Source) -> Shape:
     """Height, width and channels (1 or 3), from the header alone."""
     if isinstance(source, np.ndarray):
         return source.shape[0], source.shape[1], source.shape[2]
-    if shape := _plain_jpeg_shape(source):
+    if shape := _plain_jpeg_shape(source) or _plain_png_shape(source):
         return shape
     with _opened(source) as image:
         return image.height, image.width, 1 if image.mode in _GREY_MODES else 3
@@ -49,7 +54,7 @@ def prove(data: Encoded) -> Shape:
     shape = _plain_jpeg_shape(data)
     if shape and _decode_jpeg(data, "GRAY", 1, 1) is not None:  # at 1/8 scale, every bit is still read
         return shape
-    return probe(_decode_with_pillow(data))
+    return probe(_decode_other(data))
 
 
 def decode(data: Encoded, out: Pixels | None = None) -> Pixels:
@@ -60,7 +65,7 @@ def decode(data: Encoded, out: Pixels | None = None) -> Pixels:
                 return out
         elif (pixels := _decode_jpeg(data, _COLOURS[shape[2]], 0, 0)) is not None:
             return pixels
-    return _decode_with_pillow(data)
+    return _decode_other(data)
 
 
 def decode_reduced(data: Encoded, most: float, most_channels: int) -> tuple[Pixels, float]:
@@ -72,7 +77,7 @@ def decode_reduced(data: Encoded, most: float, most_channels: int) -> tuple[Pixe
         smallest = (-(-height * eighths // 8), -(-width * eighths // 8)) if eighths < 8 else (0, 0)
         if (pixels := _decode_jpeg(data, _COLOURS[min(channels, most_channels)], *smallest)) is not None:
             return pixels, 8 / eighths
-    return _decode_with_pillow(data), 1
+    return _decode_other(data), 1
 
 
 def encode_jpeg(pixels: Pixels) -> bytes:
@@ -126,6 +131,22 @@ def _decode_jpeg(data: Encoded, colours: str, height: int, width: int, out: Pixe
             raise ImageError(f"the image does not decode ({error})") from error
         return None
     return pixels
+
+
+def _plain_png_shape(data: Encoded) -> Shape | None:
+    """The shape of a PNG that OpenCV decodes exactly as Pillow does, and without remarks."""
+    if not (header := _PLAIN_PNG.match(data)):
+        return None
+    width, height = int.from_bytes(header[1]), int.from_bytes(header[2])
+    check_size(width, height)
+    return (height, width, 3 if header[3] == b"\2" else 1) if width and height else None
+
+
+def _decode_other(data: Encoded) -> Pixels:
+    shape = _plain_png_shape(data)
+    if shape and (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)) is not None:
+        return np.asarray(pixels if shape[2] == 1 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8).reshape(shape)
+    return _decode_with_pillow(data)
 
 
 def _decode_with_pillow(data: Encoded) -> Pixels:

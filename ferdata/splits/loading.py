@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from ferdata import limits, manifests, tables
+from ferdata.cells import from_cell
 from ferdata.errors import FerdataError
 from ferdata.manifests import Protocol
 from ferdata.splits.across import run_across
@@ -172,12 +173,12 @@ def _read_csv(path: Path) -> _Saved:
     columns: dict[str, list[Any]] = dict(
         zip(header.names, map(list, zip(*(cells for _, cells in body), strict=True)), strict=True)
     )
-    columns["id"] = [tables.from_cell(cell) for cell in columns["id"]]
+    columns["id"] = [from_cell(cell) for cell in columns["id"]]
     definition = next(filter(_word, columns.get("definition", ())), None)
     return _Saved(
         columns,
-        name=tables.from_cell(columns.get("variant", [""])[0]),
-        protocol=tables.from_cell(_word(columns.get("protocol", [""])[0])),
+        name=from_cell(columns.get("variant", [""])[0]),
+        protocol=from_cell(_word(columns.get("protocol", [""])[0])),
         definition=_decoded(definition, Protocol, path) if definition else None,
         lines=[line for line, _ in body],
     )

@@ -6,7 +6,8 @@ from typing import Any, BinaryIO
 import msgspec
 import numpy as np
 
-from ferdata import manifests, tables
+from ferdata import manifests
+from ferdata.cells import number_cells, write_csv
 from ferdata.errors import FerdataError
 from ferdata.output import whole_file
 from ferdata.splits.split import ROLES, Split
@@ -43,19 +44,15 @@ def _write_json(split: Split, file: BinaryIO) -> None:
 
 
 def _write_csv(split: Split, file: BinaryIO) -> None:
-    count = len(split.rows)
-    columns = {
-        name: [tables.as_cell(cell) for cell in cells] if cells and isinstance(cells[0], str) else cells
-        for name, cells in _sample_columns(split).items()
-    }
-    columns["protocol"] = [tables.as_cell(split.protocol.name) if split.protocol else ""] * count
+    count, columns = len(split.rows), _sample_columns(split)
+    columns["protocol"] = [split.protocol.name if split.protocol else ""] * count
     columns["comparable"] = [str(split.comparable).lower()] * count
     columns |= _fold_columns(split)
     if split.variant:
-        columns["variant"] = [tables.as_cell(split.name)] * count
+        columns["variant"] = [split.name] * count
     if definition := _definition(split):
         columns["definition"] = [msgspec.json.encode(definition).decode()] + [""] * (count - 1)
-    tables.write(file, columns, zip(*columns.values(), strict=True))
+    write_csv(file, [columns])
 
 
 def _definition(split: Split) -> manifests.Protocol | None:
@@ -79,5 +76,5 @@ def _target_columns(target: Target) -> dict[str, list[Any]]:
     if target.codes is not None:
         columns["target"] = np.array([*target.classes, ""], object)[target.codes].tolist()
     if target.kind != "class":
-        columns |= zip(target.classes, tables.number_cells(target.values.T), strict=True)
+        columns |= zip(target.classes, number_cells(target.values.T), strict=True)
     return columns

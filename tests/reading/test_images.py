@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from packing import image_file, noise
+from packing import flipped, image_file, noise
 from PIL import Image
 
 import ferdata
@@ -22,6 +22,10 @@ ODD = {
     "CMYK": image_file(PHOTO.convert("CMYK"), "JPEG"),
     "EXIF rotation": image_file(PHOTO, "JPEG", exif=ROTATED),
     "stray bytes": JPEG.replace(b"\xff\xda", b"\0\0\0\xff\xda", 1),
+    "PNG": image_file(PHOTO),
+    "grey PNG": image_file(PHOTO.convert("L"), dpi=(72, 72)),
+    "PNG with a transparent colour": image_file(PHOTO, transparency=(1, 2, 3)),
+    "rotated PNG": image_file(PHOTO, exif=ROTATED),
     "palette": image_file(PHOTO.convert("P")),
     "alpha": image_file(PHOTO.convert("RGBA")),
     "BMP": image_file(PHOTO, "BMP"),
@@ -43,7 +47,18 @@ def test_16_bit_grey_is_scaled_not_clipped():
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"text", JPEG[:-900], JPEG[:-900] + b"\xff\xd9", JPEG[:100], ODD["alpha"][:-900]], ids=range(6)
+    "data",
+    [
+        b"",
+        b"text",
+        JPEG[:-900],
+        JPEG[:-900] + b"\xff\xd9",
+        JPEG[:100],
+        ODD["alpha"][:-900],
+        ODD["PNG"][:-900],
+        flipped(ODD["PNG"], 900),
+    ],
+    ids=range(8),
 )
 @pytest.mark.parametrize("function", [prove, decode])
 def test_lost_data_is_never_painted_over(data, function):
@@ -51,7 +66,7 @@ def test_lost_data_is_never_painted_over(data, function):
         function(data)
 
 
-@pytest.mark.parametrize("kind", ["4:2:0", "BMP"])
+@pytest.mark.parametrize("kind", ["4:2:0", "PNG", "BMP"])
 def test_the_pixel_limit(monkeypatch, kind):
     monkeypatch.setattr(limits, "IMAGE_PIXELS", 6000)
     with pytest.raises(ImageError, match="limit"):

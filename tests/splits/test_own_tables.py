@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 
-from ferdata import FerdataError, splits, tables
+from ferdata import FerdataError, splits
 
 PLAIN = "id,subject,class label\na,S1,happy\nb,S1,sad\nc,S2,happy\n"
 
@@ -115,5 +115,3 @@ def test_a_continuous_column_named_target_is_saved(saved):
 def test_formulas_stay_text(saved):
     first, second = saved("id,subject,label\n=1+1,@a,+x\n-3,b,-y")
     assert [first["id"], first["subject"], first["target"], second["id"]] == ["'=1+1", "'@a", "'+x", "-3"]
-    for text in ("=1+1", "'=1+1", "'a", "-3", "-x"):
-        assert tables.from_cell(tables.as_cell(text)) == text
