@@ -53,6 +53,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that the console cannot show is no failure
     try:
         app(prog_name="ferdata")
-    except ferdata.FerdataError as error:
+    except (ferdata.FerdataError, OSError) as error:  # such as a full disk under the printed result
         complain(error)
         sys.exit(1)

@@ -129,7 +129,7 @@ class Column:
 
 
 def text_array(texts: Iterable[str]) -> NDArray[np.bytes_]:
-    return np.array([text.encode() for text in texts], dtype=np.bytes_)
+    return np.array([text.encode(errors="backslashreplace") for text in texts], dtype=np.bytes_)
 
 
 def fingerprint(columns: Mapping[str, Column]) -> str:

@@ -1,6 +1,7 @@
 """Label files as people and spreadsheets save them: the same result, or the cause."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -62,6 +63,12 @@ def test_the_trainers_votes_with_an_index_column(tmp_path):
     files = {"fer2013.csv": FER, "fer2013new.csv": f"{VOTES}Training,a.png,{TEN}"}
     data = convert(tmp_path, files | {"label.csv": f'0,a.png,"(0, 0, 48, 48)",{TEN}'})
     assert np.array_equal(data.array("trainer_votes"), data.array("votes"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_no_utf8(tmp_path):
+    data = convert(tmp_path, {"happy/\udce9.png": image_file(noise(9, 9))}, dataset="affectnet")
+    assert data[0]["id"] == "happy/\\udce9"
 
 
 def test_affectnet_plus_without_its_top_folders(tmp_path):
