@@ -38,8 +38,7 @@ def disfa(folder: Path) -> None:
 
     frames, subjects, scene = 600, ["SN001", "SN002", "SN003", "SN004"], np.asarray(texture(1024 + 64, 768, 0))
     with av.open(folder / "video.avi", "w") as container:
-        stream = container.add_stream("mpeg4", 20, bit_rate=12_000_000)
-        stream.width, stream.height = 1024, 768
+        stream = container.add_stream("mpeg4", 20, bit_rate=12_000_000, width=1024, height=768)
         for n in range(frames):
             pixels = np.ascontiguousarray(scene[:, n % 64 : n % 64 + 1024])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))

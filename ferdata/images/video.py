@@ -24,7 +24,8 @@ def frames(stream: IO[bytes], path: str) -> Iterator[tuple[Pixels, bool]]:
     try:
         with av.open(stream, "r", "avi") as container:
             previous: Any = None
-            check_size(container.streams.video[0].width, container.streams.video[0].height)
+            codec = container.streams.video[0].codec_context
+            check_size(codec.width, codec.height)
             for frame, dropped in _with_gaps(container.decode(video=0)):
                 if frame.is_corrupt:
                     raise FerdataError(f"{path} is cut short or damaged: a frame is corrupt. Get it again.")
@@ -32,7 +33,7 @@ def frames(stream: IO[bytes], path: str) -> Iterator[tuple[Pixels, bool]]:
                     yield previous, True
                 previous = np.ascontiguousarray(reformatter.reformat(frame, format="rgb24").to_ndarray())
                 yield previous, False
-    except (av.FFmpegError, IndexError, ImageError) as error:
+    except (av.FFmpegError, IndexError, AttributeError, UnicodeError, ImageError) as error:
         raise FerdataError(f"{path} is damaged, or is no AVI video ({error}). Get it again.") from error
 
 

@@ -127,8 +127,7 @@ def _avi(images: Iterable[Image.Image]) -> Writer:
         with av.open(str(path), "w", format="avi", options={"fflags": "+bitexact"}) as container:
             # One thread, because the way a frame is sliced would otherwise depend on the machine.
             options = {"flags": "+bitexact", "threads": "1", "qmin": "2", "qmax": "2"}
-            stream = container.add_stream("mpeg4", rate=20, options=options)
-            stream.width, stream.height = _CAMERA.width, _CAMERA.height
+            stream = container.add_stream("mpeg4", rate=20, options=options, width=_CAMERA.width, height=_CAMERA.height)
             for image in images:
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(image), format="rgb24")))
             container.mux(stream.encode())

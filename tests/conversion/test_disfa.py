@@ -21,8 +21,7 @@ def video(slots, codec="mpeg4", pixel_format="yuv420p", **options):
     """The frame in slot n has the grey level 10 n + 20."""
     av, buffer = pytest.importorskip("av"), io.BytesIO()
     with av.open(buffer, "w", "avi") as container:
-        stream = container.add_stream(codec, 20, options)
-        stream.width, stream.height, stream.pix_fmt = 64, 48, pixel_format
+        stream = container.add_stream(codec, 20, options, width=64, height=48, pix_fmt=pixel_format)
         for slot in slots:
             frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 10 * slot + 20, np.uint8), "rgb24")
             frame.pts = slot

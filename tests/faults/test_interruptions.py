@@ -124,6 +124,8 @@ def test_no_command_writes_over_its_input(converted, cli, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_under_the_printed_result():
     with Path("/dev/full").open("wb") as full:
-        done = subprocess.run([sys.executable, "-m", "ferdata", "protocols", "--json"], stdout=full, stderr=subprocess.PIPE)
+        done = subprocess.run(
+            [sys.executable, "-m", "ferdata", "protocols", "--json"], stdout=full, stderr=subprocess.PIPE
+        )
     assert done.returncode
     assert done.stderr.startswith(b"Error: [Errno 28] No space")
