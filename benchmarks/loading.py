@@ -3,10 +3,11 @@
 import os
 import statistics
 import sys
+import threading
 import time
 import warnings
 import zipfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -67,14 +68,15 @@ def exported(data, path, format="imagefolder"):
 
 def headline(inputs):
     folders._SHARD_BYTES = 8 << 20  # so that every worker has shards
-    tree, pixels = inputs.tree, np.zeros((256, 224, 224, 3), np.uint8)
+    tree, own = inputs.tree, cache(lambda thread: np.ones((256, 224, 224, 3), np.uint8))
 
     def decode_only(_):
-        return [simplejpeg.decode_jpeg(data, buffer=pixels[0]) is None for data in inputs.jpegs]
+        unaligned = own(threading.current_thread().name).ravel()[1:]  # where the decoder is quickest
+        return [simplejpeg.decode_jpeg(data, buffer=unaligned) is None for data in inputs.jpegs]
 
     def copy_only(start):
-        pixels[:] = inputs.array.selection.store.images[start : start + 256]
-        return pixels
+        rows, pixels = np.arange(start, start + 256), own(threading.current_thread().name)
+        return np.take(inputs.array.selection.store.images, rows, axis=0, out=pixels, mode="wrap")
 
     class Bare:
         def __init__(self, function, items):

@@ -88,6 +88,7 @@ class _Loader:
     def __init__(self, loaders: list[Loads], starts: Array, names: Array | None) -> None:
         self._loaders, self._starts, self._names = loaders, starts, names
         self.threads = max(loader.threads for loader in loaders)
+        self.decodes_in_place = any(loader.decodes_in_place for loader in loaders)
         shapes = [loader.shapes for loader in loaders if len(loader.shapes)] or [loaders[0].shapes]
         if len({each.shape[1] for each in shapes}) > 1:
             raise FerdataError("Some of these files hold labels only, and cannot share a batch with the others.")

@@ -24,6 +24,7 @@ _SMALL_BYTES = 40_000
 class Loads(Protocol):
     shapes: Array  # height, width and channels of each sample's image; no columns where there are no images
     threads: int  # how many it is worth running
+    decodes_in_place: bool  # whether image files go straight into the batch
 
     def load(self, positions: Rows, images: Images | None, chances: Array) -> Batch:
         """The columns at some positions, with their images written into `images`. Safe to call from any thread."""
@@ -50,6 +51,7 @@ class Loader:
         stored, by_image = self._store.images, self._squares is not None or options.flip
         small = stored is not None and max(stored[0].size, self.shapes[:1].prod()) < _SMALL_BYTES
         self.threads = 1 if small and by_image else cores()
+        self.decodes_in_place = stored is None and self._squares is None
 
     def load(self, positions: Rows, images: Images | None, chances: Array) -> Batch:
         self._store.require_unchanged()

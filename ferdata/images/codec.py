@@ -7,6 +7,7 @@ import base64
 import io
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -30,7 +31,7 @@ _GREY_MODES = ("1", "L", "LA", "I", "F", "I;16", "I;16B", "I;16L")
 _JPEG_CHANNELS = {"Gray": 1, "YCbCr": 3, "RGB": 3}
 _COLOURS = {1: "GRAY", 3: "RGB"}
 _SMALLEST_REDUCED = 16  # below this, the decoder's choice of scale is ambiguous
-_MOST_EIGHTHS = 5  # 6/8 and 7/8 are slower than decoding the whole and smoothing it
+_EIGHTHS = (1, 2, 4, 5, 8)  # the decoder's other scales are slower than the next larger one and smoothing
 # 8 bits of grey or RGB, with no transparency, animation or colour profile.
 _PLAIN_PNG = re.compile(
     rb"\x89PNG\r\n\x1a\n.{4}IHDR(.{4})(.{4})\x08([\0\2])(?:(?!tRNS|acTL|iCCP|cHRM|eXIf).){0,500}?IDAT", re.DOTALL
@@ -63,7 +64,7 @@ def decode(data: Encoded, out: Pixels | None = None) -> Pixels:
         if out is not None and out.shape[:2] == shape[:2] and out.shape[2] >= shape[2]:
             if _decode_jpeg(data, _COLOURS[out.shape[2]], 0, 0, out) is not None:
                 return out
-        elif (pixels := _decode_jpeg(data, _COLOURS[shape[2]], 0, 0)) is not None:
+        elif (pixels := _decode_jpeg(data, _COLOURS[shape[2]], 0, 0, _unaligned(shape))) is not None:
             return pixels
     return _decode_other(data)
 
@@ -72,10 +73,11 @@ def decode_reduced(data: Encoded, most: float, most_channels: int) -> tuple[Pixe
     """The pixels, and how many times smaller they are: a JPEG is quicker to decode at a smaller scale, and as grey."""
     if shape := _plain_jpeg_shape(data):
         height, width, channels = shape
-        eighths = math.ceil(8 / min(most, height / _SMALLEST_REDUCED, width / _SMALLEST_REDUCED))
-        eighths = eighths if eighths <= _MOST_EIGHTHS else 8
+        least = 8 / min(most, height / _SMALLEST_REDUCED, width / _SMALLEST_REDUCED)
+        eighths = _EIGHTHS[bisect_left(_EIGHTHS, min(least, 8))]
         smallest = (-(-height * eighths // 8), -(-width * eighths // 8)) if eighths < 8 else (0, 0)
-        if (pixels := _decode_jpeg(data, _COLOURS[min(channels, most_channels)], *smallest)) is not None:
+        colours = _COLOURS[min(channels, most_channels)]
+        if (pixels := _decode_jpeg(data, colours, *smallest, _unaligned(shape))) is not None:
             return pixels, 8 / eighths
     return _decode_other(data), 1
 
@@ -131,6 +133,11 @@ def _decode_jpeg(data: Encoded, colours: str, height: int, width: int, out: Pixe
             raise ImageError(f"the image does not decode ({error})") from error
         return None
     return pixels
+
+
+def _unaligned(shape: Shape) -> Pixels:
+    """Room for an image. To an aligned address the decoder writes past the cache, which costs a sixth of a resize."""
+    return np.empty(math.prod(shape) + 1, np.uint8)[1:]
 
 
 def _plain_png_shape(data: Encoded) -> Shape | None:

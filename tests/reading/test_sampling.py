@@ -151,3 +151,11 @@ def test_concatenated_datasets_share_class_codes(converted):
 def test_a_bad_option_is_refused_before_the_first_batch(converted, options):
     with pytest.raises(FerdataError):
         converted("fer2013").batches(4, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "size", "offset"), [({"storage": "array"}, None, 0), ({}, 32, 0), ({}, None, 1)], ids=str
+)
+def test_batches_are_aligned_for_frameworks_unless_that_slows_the_decoder(converted, options, size, offset):
+    batch = next(converted("affectnet", **options).batches(4, size=size))
+    assert batch["image"].ctypes.data % 64 == offset
