@@ -1,7 +1,4 @@
-"""Random damage to each kind of input: only ferdata's own errors may escape.
-
-For a longer run on new cases: pytest tests/faults/test_fuzzing.py --hypothesis-profile long
-"""
+"""Random damage to each kind of input: only ferdata's own errors may escape."""
 
 import gzip
 from collections import defaultdict
