@@ -14,6 +14,7 @@ from ferdata.wording import aligned
 
 _MARK, _PAGE = "README.txt", "report.html"
 _ABOUT = "Made by `ferdata demo`. Every face, label and landmark here is synthetic.\n"
+_SIZES = {"ckplus": 36}  # subjects: with fewer, what a network learns from them depends on its seed
 
 
 def demo(
@@ -26,7 +27,8 @@ def demo(
     print(f"1. Drawing synthetic downloads, in the real layouts, in {downloads}")
     has_video = find_spec("av") is not None
     for name in synthetic.LAYOUTS:
-        synthetic.download(name, downloads, layout="labels" if name == "disfa" and not has_video else None)
+        layout = "labels" if name == "disfa" and not has_video else None
+        synthetic.download(name, downloads, layout=layout, size=_SIZES.get(name))
     if not has_video:
         print('   DISFA is labels only: its videos need PyAV (pip install ".[video]").')
     print(f"2. {command('convert', downloads, '-o', data)}")
