@@ -68,6 +68,7 @@ def exported(data, path, format="imagefolder"):
 
 def headline(inputs):
     folders._SHARD_BYTES = 8 << 20  # so that every worker has shards
+    # A buffer for each thread: two that write to one would slow each other.
     tree, own = inputs.tree, cache(lambda thread: np.ones((256, 224, 224, 3), np.uint8))
 
     def decode_only(_):

@@ -51,7 +51,7 @@ class Batches:
         self._block = size * max(min(_BLOCK_BYTES // each, _BLOCK_SAMPLES) // size, 1)
         self._threads = loader.threads if options.threads is None else options.threads
         self._pieces = max(min(self._block * each // _BLOCK_BYTES, self._threads), 1)
-        # The JPEG decoder is slower to an aligned address. Only TensorFlow and JAX gain by one, and no more.
+        # Alignment spares TensorFlow and JAX a copy, but costs the JPEG decoder as much where it writes in place.
         self._buffers = Buffers(min(self._block, self._count) * each, _SPARE_BUFFERS, not loader.decodes_in_place)
         self._running: Iterator[Batch] | None = None
 
