@@ -29,11 +29,16 @@ def faces(count):
 
 
 def landmarks(folder):
-    return next(iter(synthetic.download("affectnet", folder / "one", size=2).values())).landmarks / 7
+    return (
+        next(iter(synthetic.download("affectnet", folder / "one", size=2).values())).landmarks / 7
+    )
 
 
 def ckplus(folder, subjects=123, sequences=593, frames=18):
-    points, images = "".join(f"{x:16.7e}{y:16.7e}\n" for x, y in landmarks(folder)), faces(sequences * frames)
+    points, images = (
+        "".join(f"{x:16.7e}{y:16.7e}\n" for x, y in landmarks(folder)),
+        faces(sequences * frames),
+    )
     with zipfile.ZipFile(folder / "download.zip", "w") as archive:
         for n in range(sequences):
             for frame in range(1, frames + 1):
@@ -69,7 +74,8 @@ def disfa(folder):
             for unit in (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26):
                 levels = rng.integers(-20, 6, 4844 if subject == 10 else 4845).clip(0)
                 archive.writestr(
-                    f"SN{subject:03}_au{unit}.txt", "".join(f"{n},{v}\r\n" for n, v in enumerate(levels, 1))
+                    f"SN{subject:03}_au{unit}.txt",
+                    "".join(f"{n},{v}\r\n" for n, v in enumerate(levels, 1)),
                 )
     return folder / "download.zip", "disfa-luo2022"
 
@@ -106,14 +112,23 @@ def measure(folder: Path, download: Path, protocol: str) -> dict[str, str]:
         "leakage": has_images and has_subjects and [file],
         "report": [file, "-o", folder / "page.html"],
     }
-    for format in ("npz", "csv", "parquet", *["imagefolder", "webdataset", "croissant"] * has_images):
+    for format in (
+        "npz",
+        "csv",
+        "parquet",
+        *["imagefolder", "webdataset", "croissant"] * has_images,
+    ):
         commands[f"export --format {format}"] = [file, "-o", folder / format]
     for name, words in commands.items():
         if words is not False:
             timed(name, *FERDATA, *name.split(), *words)
     for name, call in CALLS.items():
         if has_images or "aligned" not in name:
-            timed(name, "-c", f"import ferdata; ds, protocol = ferdata.open({str(file)!r}), {protocol!r}; {call}")
+            timed(
+                name,
+                "-c",
+                f"import ferdata; ds, protocol = ferdata.open({str(file)!r}), {protocol!r}; {call}",
+            )
     return results
 
 
@@ -124,4 +139,7 @@ if __name__ == "__main__":
             with scratch() as folder:
                 columns[make.__name__] = measure(folder, *make(folder))
     names = dict.fromkeys(name for column in columns.values() for name in column)
-    table(["", *columns], [[name, *(column.get(name, "") for column in columns.values())] for name in names])
+    table(
+        ["", *columns],
+        [[name, *(column.get(name, "") for column in columns.values())] for name in names],
+    )

@@ -38,7 +38,9 @@ def run(*words: object) -> tuple[float, float]:
     """Seconds and peak megabytes of a whole Python process."""
     os.sync()
     command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, words)]
-    seconds, megabytes = subprocess.check_output(command, env=os.environ | {"TQDM_DISABLE": "1"}).split()
+    seconds, megabytes = subprocess.check_output(
+        command, env=os.environ | {"TQDM_DISABLE": "1"}
+    ).split()
     return float(seconds), float(megabytes)
 
 
@@ -74,8 +76,12 @@ def texture(width: int, height: int, seed: int) -> Image.Image:
     for cell, strength, channels in ((64, 40, 3), (16, 22, 1), (4, 11, 1), (1, 3, 1)):
         for channel in range(channels):
             layer = rng.standard_normal((height // cell + 1, width // cell + 1), np.float32)
-            smooth = np.asarray(Image.fromarray(layer).resize((width, height), Image.Resampling.BICUBIC))
-            total[..., slice(None) if channels == 1 else slice(channel, channel + 1)] += strength * smooth[..., None]
+            smooth = np.asarray(
+                Image.fromarray(layer).resize((width, height), Image.Resampling.BICUBIC)
+            )
+            total[..., slice(None) if channels == 1 else slice(channel, channel + 1)] += (
+                strength * smooth[..., None]
+            )
     return Image.fromarray(total.clip(0, 255).astype(np.uint8))
 
 
@@ -91,7 +97,9 @@ def npy(value: object) -> bytes:
     return buffer.getvalue()
 
 
-def affectnet_tar(path: Path, count: int, images: Sequence[bytes], landmarks: np.ndarray | None = None) -> Path:
+def affectnet_tar(
+    path: Path, count: int, images: Sequence[bytes], landmarks: np.ndarray | None = None
+) -> Path:
     """The 8-label layout: all the images, then the annotations in no order."""
     rng = np.random.default_rng(0)
     values = {

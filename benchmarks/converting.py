@@ -18,8 +18,14 @@ def convert(source: Path, *options: object) -> list[object]:
 
 
 def fer2013(folder: Path) -> None:
-    rng, usages = np.random.default_rng(0), ["Training"] * 28709 + ["PublicTest"] * 3589 + ["PrivateTest"] * 3589
-    rows = ((rng.integers(7), usage, rng.normal(130, 65, (48, 48)).clip(0, 255).astype(np.uint8)) for usage in usages)
+    rng, usages = (
+        np.random.default_rng(0),
+        ["Training"] * 28709 + ["PublicTest"] * 3589 + ["PrivateTest"] * 3589,
+    )
+    rows = (
+        (rng.integers(7), usage, rng.normal(130, 65, (48, 48)).clip(0, 255).astype(np.uint8))
+        for usage in usages
+    )
     synthetic.write_fer2013_csv(table_path := folder / "fer2013.csv", rows)
     print(f"FER2013, {table_path.stat().st_size / 1e6:.0f} MB of CSV")
     script = [SCRIPTS / "fer2013.py", table_path, folder / "script.h5"]
@@ -27,7 +33,9 @@ def fer2013(folder: Path) -> None:
 
 
 def affectnet(folder: Path) -> None:
-    tar = affectnet_tar(folder / "train_set.tar", 30_000, [encoded(texture(224, 224, seed)) for seed in range(200)])
+    tar = affectnet_tar(
+        folder / "train_set.tar", 30_000, [encoded(texture(224, 224, seed)) for seed in range(200)]
+    )
     print(f"AffectNet, 8-label tar of 30,000 images, {tar.stat().st_size / 1e6:.0f} MB")
     script = [SCRIPTS / "affectnet.py", tar, folder / "script.h5"]
     race({"ferdata": convert(tar), "tarfile, np.load, Pillow, h5py": script})
@@ -36,7 +44,11 @@ def affectnet(folder: Path) -> None:
 def disfa(folder: Path) -> None:
     import av
 
-    frames, subjects, scene = 600, ["SN001", "SN002", "SN003", "SN004"], np.asarray(texture(1024 + 64, 768, 0))
+    frames, subjects, scene = (
+        600,
+        ["SN001", "SN002", "SN003", "SN004"],
+        np.asarray(texture(1024 + 64, 768, 0)),
+    )
     with av.open(folder / "video.avi", "w") as container:
         stream = container.add_stream("mpeg4", 20, bit_rate=12_000_000, width=1024, height=768)
         for n in range(frames):
@@ -47,7 +59,9 @@ def disfa(folder: Path) -> None:
         for subject in subjects:
             archive.write(folder / "video.avi", f"LeftVideo{subject}_comp.avi")
             for unit in (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26):
-                archive.writestr(f"{subject}_au{unit}.txt", "".join(f"{n + 1},0\r\n" for n in range(frames)))
+                archive.writestr(
+                    f"{subject}_au{unit}.txt", "".join(f"{n + 1},0\r\n" for n in range(frames))
+                )
     print(f"DISFA, {len(subjects)} videos of {frames} frames of 1024x768")
     bare = [SCRIPTS / "disfa.py", *[folder / "video.avi"] * len(subjects)]
     race({"bare decoding and encoding, a process a core": bare, "ferdata": convert(download)})
@@ -59,17 +73,32 @@ def scale(folder: Path) -> None:
 
     def measure(name: str, source: Path, *options: str) -> None:
         took, megabytes = run(*convert(source, *options))
-        rows.append([name, f"{took:.1f}", round(megabytes), f"{run(*FERDATA, 'identify', source)[0]:.1f}"])
+        rows.append(
+            [name, f"{took:.1f}", round(megabytes), f"{run(*FERDATA, 'identify', source)[0]:.1f}"]
+        )
 
     measure("tar, 1.46 million members", affectnet_tar(folder / "train_set.tar", 291_650, [tiny]))
     measure(
         "the same with 3 GB of images",
         affectnet_tar(folder / "train_set.tar", 291_650, [encoded(texture(224, 224, 0))]),
     )
-    meta = {"age": 31, "valence": 0.1, "arousal": 0.2, "landmark-68": [100] * 136, "landmark-29": [100] * 58}
-    record = json.dumps({"human-label": 2, "soft-label": [0.3012] * 8, "subset": 0, "meta-data": meta})
-    with zipfile.ZipFile(folder / "plus.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for part, count in (("human_annotated/train_set", 420_299), ("no_human_annotated", 539_607)):
+    meta = {
+        "age": 31,
+        "valence": 0.1,
+        "arousal": 0.2,
+        "landmark-68": [100] * 136,
+        "landmark-29": [100] * 58,
+    }
+    record = json.dumps(
+        {"human-label": 2, "soft-label": [0.3012] * 8, "subset": 0, "meta-data": meta}
+    )
+    with zipfile.ZipFile(
+        folder / "plus.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as archive:
+        for part, count in (
+            ("human_annotated/train_set", 420_299),
+            ("no_human_annotated", 539_607),
+        ):
             for n in range(count):
                 archive.writestr(f"AffectNet+/{part}/images/{n}.jpg", tiny)
                 archive.writestr(f"AffectNet+/{part}/annotations/{n}.json", record)
@@ -80,10 +109,16 @@ def scale(folder: Path) -> None:
         with zipfile.ZipFile(folder / "aligned.zip", "w") as inner:
             for n in np.random.default_rng(0).permutation(count):
                 inner.writestr(f"aligned/train_{n:05}_aligned.jpg", face + bytes(n % 7))
-        with zipfile.ZipFile(folder / "basic.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as outer:
+        with zipfile.ZipFile(
+            folder / "basic.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+        ) as outer:
             outer.write(folder / "aligned.zip", "Image/aligned.zip")
-            outer.writestr("list_patition_label.txt", "".join(f"train_{n:05}.jpg 1\n" for n in range(count)))
-        measure(f"deflated zip in a zip, {count:,} images", folder / "basic.zip", "--storage", "encoded")
+            outer.writestr(
+                "list_patition_label.txt", "".join(f"train_{n:05}.jpg 1\n" for n in range(count))
+            )
+        measure(
+            f"deflated zip in a zip, {count:,} images", folder / "basic.zip", "--storage", "encoded"
+        )
     table(["", "convert, s", "peak MB", "identify, s"], rows)
 
 

@@ -18,7 +18,10 @@ def ckplus(rng):
     rows = [(subject, 1) for subject in range(18)]
     eager = rng.gamma(3, size=106)
     for code, count in {0: 45, 2: 59, 3: 25, 4: 69, 5: 28, 6: 83}.items():
-        rows += [(12 + subject, code) for subject in rng.choice(106, count, replace=False, p=eager / eager.sum())]
+        rows += [
+            (12 + subject, code)
+            for subject in rng.choice(106, count, replace=False, p=eager / eager.sum())
+        ]
     return np.array(rows).T
 
 
@@ -52,7 +55,9 @@ def floor(labels, k):
 
 def swap_search(subjects, labels, k, rng, restarts=300):
     """The plain search that sets the bar: the best swap until none gains, from many random starts."""
-    counts = np.array([indicators(labels)[subjects == subject].sum(0) for subject in np.unique(subjects)])
+    counts = np.array(
+        [indicators(labels)[subjects == subject].sum(0) for subject in np.unique(subjects)]
+    )
     one, other = np.array(list(combinations(range(len(counts)), 2))).T
     best, pairs = np.inf, np.arange(len(one))
     for _ in range(restarts):
@@ -83,8 +88,18 @@ if __name__ == "__main__":
         results = []
         for seed in SEEDS:
             subjects, labels = make(rng := np.random.default_rng(seed))
-            peer = StratifiedGroupKFold(k) if labels.ndim == 1 else GroupKFold(k)  # the first refuses AUs
+            peer = (
+                StratifiedGroupKFold(k) if labels.ndim == 1 else GroupKFold(k)
+            )  # the first refuses AUs
             bar = floor(labels, k) if labels.ndim == 1 else swap_search(subjects, labels, k, rng)
-            results.append([*trial(SubjectKFold(k, seed=seed), subjects, labels), *trial(peer, subjects, labels), bar])
-        rows.append([f"{make.__name__}, k={k}", *(f"{value:.4f}" for value in np.mean(results, axis=0))])
+            results.append(
+                [
+                    *trial(SubjectKFold(k, seed=seed), subjects, labels),
+                    *trial(peer, subjects, labels),
+                    bar,
+                ]
+            )
+        rows.append(
+            [f"{make.__name__}, k={k}", *(f"{value:.4f}" for value in np.mean(results, axis=0))]
+        )
     table(["", "ferdata", "seconds", "scikit-learn", "seconds", "floor, or swap search"], rows)

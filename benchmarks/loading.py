@@ -45,15 +45,23 @@ def rates(contenders):
 
 
 def ours(data, batch_size=256, make=ferdata.Dataset.batches, **options):
-    return peers.Epochs(make(data, batch_size, shuffle=True, columns=["expression"], **options), lambda b: b["image"])
+    return peers.Epochs(
+        make(data, batch_size, shuffle=True, columns=["expression"], **options),
+        lambda b: b["image"],
+    )
 
 
 class Inputs:
     """One set of 224x224 JPEGs, in every contender's own form."""
 
     def __init__(self, folder):
-        self.folder, self.jpegs = folder, [encoded(texture(224, 224, seed), quality=90) for seed in range(512)]
-        face = next(iter(synthetic.download("affectnet", folder / "one", size=2).values())).landmarks
+        self.folder, self.jpegs = (
+            folder,
+            [encoded(texture(224, 224, seed), quality=90) for seed in range(512)],
+        )
+        face = next(
+            iter(synthetic.download("affectnet", folder / "one", size=2).values())
+        ).landmarks
         tar = affectnet_tar(folder / "train_set.tar", COUNT, self.jpegs, face)
         self.encoded = ferdata.open(*ferdata.convert(tar, folder / "encoded.h5"))
         self.array = ferdata.open(*ferdata.convert(tar, folder / "array.h5", storage="array"))
@@ -72,7 +80,9 @@ def headline(inputs):
     tree, own = inputs.tree, cache(lambda thread: np.ones((256, 224, 224, 3), np.uint8))
 
     def decode_only(_):
-        unaligned = own(threading.current_thread().name).ravel()[1:]  # where the decoder is quickest
+        unaligned = own(threading.current_thread().name).ravel()[
+            1:
+        ]  # where the decoder is quickest
         return [simplejpeg.decode_jpeg(data, buffer=unaligned) is None for data in inputs.jpegs]
 
     def copy_only(start):
@@ -91,11 +101,15 @@ def headline(inputs):
             "Hugging Face datasets": peers.hugging_face(
                 exported(inputs.encoded, inputs.folder / "a.parquet", "parquet"), 256
             ),
-            "WebDataset": peers.webdataset(exported(inputs.encoded, inputs.folder / "tars", "webdataset"), 256),
+            "WebDataset": peers.webdataset(
+                exported(inputs.encoded, inputs.folder / "tars", "webdataset"), 256
+            ),
             "torchvision ImageFolder": peers.imagefolder(tree, 256),
             "h5py by sample, array": peers.h5py_by_sample(inputs.array.path, 256),
             "NVIDIA DALI, CPU": peers.dali(tree, 256),
-            "ferdata, encoded, DataLoader": peers.with_workers(Dataset(inputs.encoded), 256, "image"),
+            "ferdata, encoded, DataLoader": peers.with_workers(
+                Dataset(inputs.encoded), 256, "image"
+            ),
             "ferdata, encoded": ours(inputs.encoded),
             "ferdata, encoded, PyTorch Loader": ours(inputs.encoded, make=Loader),
             "limit: decoding alone": Bare(decode_only, range(20)),
@@ -105,9 +119,18 @@ def headline(inputs):
         }
     )
     bases = measured["torchvision ImageFolder"], measured["NVIDIA DALI, CPU"]
-    rows = [[name, value, *(f"{value / base:.2f}" for base in bases)] for name, value in measured.items()]
+    rows = [
+        [name, value, *(f"{value / base:.2f}" for base in bases)]
+        for name, value in measured.items()
+    ]
     table(["224x224, batches of 256", "images/s", "x ImageFolder", "x DALI"], rows)
-    chart({name: value for name, value in measured.items() if "limit" not in name and "Loader" not in name})
+    chart(
+        {
+            name: value
+            for name, value in measured.items()
+            if "limit" not in name and "Loader" not in name
+        }
+    )
 
 
 def chart(measured):
@@ -117,8 +140,16 @@ def chart(measured):
     names = sorted(measured, key=measured.get)
     figure, axes = plt.subplots(figsize=(7, 2.8), layout="constrained")
     colours = ["#2a6f97" if name.startswith("ferdata") else "#a9b4bd" for name in names]
-    axes.bar_label(axes.barh(names, [measured[name] for name in names], color=colours), fmt="{:,.0f}", padding=3)
-    axes.set(xlabel="images a second: shuffled batches of 256, 224x224, two cores", xticks=[], xmargin=0.12)
+    axes.bar_label(
+        axes.barh(names, [measured[name] for name in names], color=colours),
+        fmt="{:,.0f}",
+        padding=3,
+    )
+    axes.set(
+        xlabel="images a second: shuffled batches of 256, 224x224, two cores",
+        xticks=[],
+        xmargin=0.12,
+    )
     axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.savefig(CHART, metadata={"Date": None, "Creator": None})
 
@@ -133,9 +164,14 @@ def pairs(title, cases):
 
 def work(inputs):
     def case(transform, **options):
-        return lambda: (ours(inputs.encoded, **options), peers.imagefolder(inputs.tree, 256, transform))
+        return lambda: (
+            ours(inputs.encoded, **options),
+            peers.imagefolder(inputs.tree, 256, transform),
+        )
 
-    turn = partial(v2.functional.affine, angle=5, translate=[2, 3], scale=0.9, shear=[0, 0], interpolation=2)
+    turn = partial(
+        v2.functional.affine, angle=5, translate=[2, 3], scale=0.9, shear=[0, 0], interpolation=2
+    )
     pairs(
         "images/s",
         {
@@ -146,7 +182,9 @@ def work(inputs):
             "resize to 64": case(v2.Resize(64), size=64),
             "align to 224": case(turn, size=224, crop="aligned"),
             "random crop of 192 and flip": case(
-                v2.Compose([v2.RandomCrop(192), v2.RandomHorizontalFlip()]), random_crop=192, flip=True
+                v2.Compose([v2.RandomCrop(192), v2.RandomHorizontalFlip()]),
+                random_crop=192,
+                flip=True,
             ),
         },
     )
@@ -154,7 +192,9 @@ def work(inputs):
 
 def others(inputs):
     folder = inputs.folder
-    small = ferdata.open(*ferdata.convert(inputs.encoded.path, folder / "48.h5", size=48, colour="grey"))
+    small = ferdata.open(
+        *ferdata.convert(inputs.encoded.path, folder / "48.h5", size=48, colour="grey")
+    )
     frames = [encoded(texture(640, 490, seed).convert("L"), "PNG") for seed in range(32)]
     with zipfile.ZipFile(folder / "ck.zip", "w") as archive:
         for n in range(768):
@@ -164,13 +204,22 @@ def others(inputs):
     pairs(
         "images/s",
         {
-            "48x48 grey": lambda: (ours(small), peers.imagefolder(exported(small, folder / "48"), 256)),
+            "48x48 grey": lambda: (
+                ours(small),
+                peers.imagefolder(exported(small, folder / "48"), 256),
+            ),
             "640x490 PNG to 224, batches of 32": lambda: (
                 ours(ckplus, 32, size=224),
                 peers.imagefolder(exported(ckplus, folder / "ck"), 32, square),
             ),
-            "JPEG, batches of 32": lambda: (ours(inputs.encoded, 32), peers.imagefolder(inputs.tree, 32)),
-            "JPEG, batches of 1": lambda: (ours(inputs.encoded, 1), peers.imagefolder(inputs.tree, 1)),
+            "JPEG, batches of 32": lambda: (
+                ours(inputs.encoded, 32),
+                peers.imagefolder(inputs.tree, 32),
+            ),
+            "JPEG, batches of 1": lambda: (
+                ours(inputs.encoded, 1),
+                peers.imagefolder(inputs.tree, 1),
+            ),
         },
     )
     rows = []
@@ -178,7 +227,12 @@ def others(inputs):
         copy = folder / f"cold-{name}.h5"  # pages of a mapped file cannot be dropped
         copy.write_bytes(data.path.read_bytes())
         rows.append([f"ferdata, {name}", cold([copy], lambda path=copy: ours(ferdata.open(path)))])
-    rows.append(["ImageFolder", cold(list(inputs.tree.glob("*/*")), lambda: peers.imagefolder(inputs.tree, 256))])
+    rows.append(
+        [
+            "ImageFolder",
+            cold(list(inputs.tree.glob("*/*")), lambda: peers.imagefolder(inputs.tree, 256)),
+        ]
+    )
     table(["one epoch, not in the page cache", "images/s"], rows)
 
 
@@ -223,9 +277,14 @@ def tensorflow(inputs):
     # The peer goes first: once a generator has run, TensorFlow changes the allocator, which halves the peer's rate.
     measured = rates({"tf.data, decoding files": peers.tf_data(inputs.tree, 256)})
     for name, data in (("ferdata, encoded", inputs.encoded), ("ferdata, array", inputs.array)):
-        measured |= rates({name: peers.Epochs(dataset(data, 256, shuffle=True), lambda batch: batch[0])})
+        measured |= rates(
+            {name: peers.Epochs(dataset(data, 256, shuffle=True), lambda batch: batch[0])}
+        )
     base = measured["tf.data, decoding files"]
-    table(["TensorFlow", "images/s", "ratio"], [[name, n, f"{n / base:.2f}"] for name, n in measured.items()])
+    table(
+        ["TensorFlow", "images/s", "ratio"],
+        [[name, n, f"{n / base:.2f}"] for name, n in measured.items()],
+    )
 
 
 if __name__ == "__main__":

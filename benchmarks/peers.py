@@ -21,7 +21,9 @@ class Epochs:
 
 
 def with_workers(dataset, batch_size, key=0, shuffle=True):
-    loader = DataLoader(dataset, batch_size, shuffle=shuffle, num_workers=CORES, persistent_workers=True)
+    loader = DataLoader(
+        dataset, batch_size, shuffle=shuffle, num_workers=CORES, persistent_workers=True
+    )
     return Epochs(loader, lambda batch: batch[key])
 
 
@@ -33,7 +35,9 @@ def webdataset(folder: Path, batch_size):
     import webdataset as wds
 
     def decoded(sample):
-        return decode_image(torch.frombuffer(bytearray(sample["jpg"]), dtype=torch.uint8)), int(sample["cls"])
+        return decode_image(torch.frombuffer(bytearray(sample["jpg"]), dtype=torch.uint8)), int(
+            sample["cls"]
+        )
 
     shards = wds.WebDataset(sorted(map(str, folder.glob("*.tar"))), shardshuffle=100)
     return with_workers(shards.shuffle(1000).map(decoded), batch_size, shuffle=False)
@@ -43,7 +47,9 @@ def hugging_face(path: Path, batch_size):
     import datasets
 
     data = datasets.Dataset.from_parquet(str(path), cache_dir=str(path.parent / "cache"))
-    return with_workers(data.select_columns(["image", "expression"]).with_format("torch"), batch_size, "image")
+    return with_workers(
+        data.select_columns(["image", "expression"]).with_format("torch"), batch_size, "image"
+    )
 
 
 class BySample(torch.utils.data.Dataset):
@@ -70,7 +76,9 @@ def dali(folder: Path, batch_size):
 
     @pipeline_def(batch_size=batch_size, num_threads=CORES, device_id=None)
     def images():
-        files, labels = fn.readers.file(file_root=str(folder), shuffle_after_epoch=True, name="files")
+        files, labels = fn.readers.file(
+            file_root=str(folder), shuffle_after_epoch=True, name="files"
+        )
         return fn.decoders.image(files, device="cpu"), labels
 
     pipeline = images()

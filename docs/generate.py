@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ferdata import manifests
-from ferdata.manifests.wording import protocol_fields
+from ferdata.manifests.in_words import protocol_fields
 
 DOCS = Path(__file__).parent
 MARK = "<!-- The rest is generated from the manifests by docs/generate.py. -->"
@@ -22,10 +22,14 @@ def pages() -> dict[Path, str]:
 
 def _protocols() -> Iterator[str]:
     every = [manifests.protocol(name) for name in manifests.protocol_names()]
-    yield from _table(["Name", "What it is"], [[f"[`{p.name}`](#{p.name})", p.title] for p in every])
+    yield from _table(
+        ["Name", "What it is"], [[f"[`{p.name}`](#{p.name})", p.title] for p in every]
+    )
     for protocol in every:
         yield f"\n## {protocol.name}\n"
-        yield from (f"- **{name.capitalize()}.** {text}" for name, text in protocol_fields(protocol))
+        yield from (
+            f"- **{name.capitalize()}.** {text}" for name, text in protocol_fields(protocol)
+        )
 
 
 def _dataset(manifest: manifests.Manifest) -> Iterator[str]:
@@ -46,12 +50,21 @@ def _dataset(manifest: manifests.Manifest) -> Iterator[str]:
     yield from _table(
         ["Column", "Type", "Origin", "Meaning"],
         [
-            [f"`{path}`", facts.label_type or facts.scheme or "", facts.origin or "", facts.description]
+            [
+                f"`{path}`",
+                facts.label_type or facts.scheme or "",
+                facts.origin or "",
+                facts.description,
+            ]
             for path, facts in manifest.columns.items()
         ],
     )
     yield f"\n## Access and terms\n\n{manifest.access}\n\n{manifest.licence.text}\n\nCite:\n"
-    others = [each.citation for each in (*manifest.releases.values(), *manifest.supplements.values()) if each.citation]
+    others = [
+        each.citation
+        for each in (*manifest.releases.values(), *manifest.supplements.values())
+        if each.citation
+    ]
     yield from (f"- {citation}" for citation in (*manifest.citations, *others))
 
 

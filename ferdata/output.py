@@ -15,7 +15,9 @@ PathLike = str | os.PathLike[str]
 def require_apart(path: Path, sources: Iterable[Path]) -> None:
     resolved = [Path(os.path.realpath(source)) for source in sources]
     if any(_same(path, each) for source in resolved for each in (source, *source.parents)):
-        raise FerdataError(f"{path} is or holds an input, and inputs are never written. Choose another name.")
+        raise FerdataError(
+            f"{path} is or holds an input, and inputs are never written. Choose another name."
+        )
 
 
 def require_free(path: Path, force: bool) -> None:
@@ -73,14 +75,18 @@ def beside(path: Path) -> Iterator[Path]:
         with scratch(path.parent) as folder:
             yield folder
     except OSError as error:
-        advice = " Choose a folder that you may write to, and close any program that has the file open."
+        advice = (
+            " Choose a folder that you may write to, and close any program that has the file open."
+        )
         raise FerdataError(
             f"Cannot write {path}: {error.strerror or error}.{advice * isinstance(error, PermissionError)}"
         ) from error
 
 
 def _exists(path: Path) -> FerdataError:
-    return FerdataError(f"{path} exists. Choose another name, or replace it with --force (force=True).")
+    return FerdataError(
+        f"{path} exists. Choose another name, or replace it with --force (force=True)."
+    )
 
 
 def _same(path: Path, resolved: Path) -> bool:

@@ -33,7 +33,9 @@ def as_text(data: bytes, path: str) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise FerdataError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from None
+        raise FerdataError(
+            f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8)."
+        ) from None
 
 
 def plain(name: str) -> str:
@@ -43,15 +45,19 @@ def plain(name: str) -> str:
 
 def decimal(text: str) -> str:
     """A number as `float` reads it, from one with a decimal comma or a typeset minus."""
-    return (text if text.isascii() else unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")).replace(
-        ",", "."
-    )
+    return (
+        text
+        if text.isascii()
+        else unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    ).replace(",", ".")
 
 
 def short_names(cells: list[str]) -> list[str]:
     """Ids, subjects or classes. In an array each takes the room of the longest."""
     if len(longest := max(cells, key=len, default="")) > limits.NAME_LENGTH:
-        raise FerdataError(f"{longest[:40]!r}... is past the limit of {limits.NAME_LENGTH:,} characters for a name.")
+        raise FerdataError(
+            f"{longest[:40]!r}... is past the limit of {limits.NAME_LENGTH:,} characters for a name."
+        )
     return cells
 
 
@@ -72,7 +78,10 @@ def find_header(text: Iterable[str], fits: Callable[[list[str]], bool]) -> Heade
     for number, line in enumerate(islice(text, _TITLE_LINES), 1):
         if len(line) > csv.field_size_limit() or "\0" in line:
             return None
-        readings = [Header(number, mark, [*map(plain, next(_reader([line], mark), []))]) for mark in DELIMITERS]
+        readings = [
+            Header(number, mark, [*map(plain, next(_reader([line], mark), []))])
+            for mark in DELIMITERS
+        ]
         if fitting := [header for header in readings if fits(header.names)]:
             return max(fitting, key=lambda header: len(header.names))
     return None
@@ -101,7 +110,9 @@ def rows(text: Iterable[str], header: Header, path: str) -> Iterator[tuple[int, 
         raise FerdataError(f"{path}, line {start}: a quote is opened and never closed.")
 
 
-def read(path: Path, fits: Callable[[list[str]], bool], wanted: str) -> tuple[Header, list[tuple[int, list[str]]]]:
+def read(
+    path: Path, fits: Callable[[list[str]], bool], wanted: str
+) -> tuple[Header, list[tuple[int, list[str]]]]:
     """A user's table: its header, and its rows without any repeat of the header."""
     text = read_text(path)
     if not (header := find_header(lines(text), fits)):

@@ -13,15 +13,28 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def progress(label: str, total: int | None = None, unit: str = " files", delay: float = 0.5) -> "tqdm[Any]":
+def progress(
+    label: str, total: int | None = None, unit: str = " files", delay: float = 0.5
+) -> "tqdm[Any]":
     """A bar on stderr that appears only if the work takes a while. TQDM_DISABLE=1 hides it."""
     interval = 0.1 if sys.stderr and sys.stderr.isatty() else 5  # a log file wants few lines
-    return tqdm(desc=label, total=total, unit=unit, unit_scale=True, delay=delay, mininterval=interval, leave=False)
+    return tqdm(
+        desc=label,
+        total=total,
+        unit=unit,
+        unit_scale=True,
+        delay=delay,
+        mininterval=interval,
+        leave=False,
+    )
 
 
 def cores() -> int:
     """The cores that this process may use, which on a cluster is fewer than the machine has; up to 16."""
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
+    return min(
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
+        16,
+    )
 
 
 def threaded(

@@ -64,7 +64,9 @@ def cli(tmp_path):
 
     def run(*words, fails=False):
         command = [sys.executable, "-m", "ferdata", *map(str, words)]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(
+            command, cwd=tmp_path, capture_output=True, text=True, stdin=subprocess.DEVNULL
+        )
         assert "Traceback" not in done.stderr
         assert bool(done.returncode) == fails, done.stderr
         return done
@@ -76,7 +78,9 @@ def cli(tmp_path):
 def demo(tmp_path_factory):
     """The demo's folder, and what it printed."""
     folder = tmp_path_factory.mktemp("demo")
-    return folder, subprocess.check_output([sys.executable, "-m", "ferdata", "demo", folder], text=True)
+    return folder, subprocess.check_output(
+        [sys.executable, "-m", "ferdata", "demo", folder], text=True
+    )
 
 
 @pytest.fixture(scope="session")

@@ -48,12 +48,16 @@ def write_tree(folder, files):
 
 
 def convert(tmp_path, files, **options):
-    return ferdata.open(*ferdata.convert(write_tree(tmp_path / "in", files), tmp_path / "out.h5", **options))
+    return ferdata.open(
+        *ferdata.convert(write_tree(tmp_path / "in", files), tmp_path / "out.h5", **options)
+    )
 
 
 def image_file(pixels, format="PNG", **settings):
     buffer = io.BytesIO()
-    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(buffer, format, **settings)
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(
+        buffer, format, **settings
+    )
     return buffer.getvalue()
 
 

@@ -18,5 +18,7 @@ def snippets(text, language="python"):
 
 
 def commands(page):
-    lines = re.findall(r"^ferdata (.*)", "".join(snippets(page.read_text("utf-8"), "console")), re.MULTILINE)
+    lines = re.findall(
+        r"^ferdata (.*)", "".join(snippets(page.read_text("utf-8"), "console")), re.MULTILINE
+    )
     return [shlex.split(line, comments=True) for line in lines]

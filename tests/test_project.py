@@ -28,7 +28,9 @@ def run_snippets(page):
 def test_the_demo_covers_every_dataset(demo):
     folder, output = demo
     assert sorted(path.stem for path in (folder / "data").iterdir()) == manifests.dataset_names()
-    assert ("DISFA is labels only" in output) == (ferdata.open(folder / "data/disfa.h5").storage == "none")
+    assert ("DISFA is labels only" in output) == (
+        ferdata.open(folder / "data/disfa.h5").storage == "none"
+    )
 
 
 def test_the_demo_removes_nothing_of_a_users(cli, tmp_path):
@@ -39,7 +41,14 @@ def test_the_demo_removes_nothing_of_a_users(cli, tmp_path):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/loading.md", "docs/splits.md", "docs/own-protocols.md", "docs/auditing.md", "docs/scoring.md"],
+    [
+        "README.md",
+        "docs/loading.md",
+        "docs/splits.md",
+        "docs/own-protocols.md",
+        "docs/auditing.md",
+        "docs/scoring.md",
+    ],
 )
 def test_the_snippets_run(demo, monkeypatch, tmp_path, page):
     shutil.copytree(demo[0] / "data", tmp_path / "data")
@@ -48,12 +57,15 @@ def test_the_snippets_run(demo, monkeypatch, tmp_path, page):
 
 
 OWN_FILES = {
-    "study.csv": "who,subject,joy,pain\n" + "".join(f"w{n},s{n},{n / 7},{n % 3 / 2}\n" for n in range(20)),
+    "study.csv": "who,subject,joy,pain\n"
+    + "".join(f"w{n},s{n},{n / 7},{n % 3 / 2}\n" for n in range(20)),
     "my-folds.csv": "id,split\nS700_001_00000001,train\nS701_001_00000001,test\n",
 }
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands(page)], ids=lambda page: page.name
+)
 def test_the_commands_run(demo, cli, tmp_path, page):
     """In the demo's folder or, for a dataset's page, among its downloads."""
     if page.name == "scoring.md":
@@ -70,11 +82,17 @@ def test_the_commands_run(demo, cli, tmp_path, page):
         if words[0] != "fetch":
             words = [downloads if word == "~/Downloads" else word for word in words]
             assert cli(
-                *(each for word in words for each in (tmp_path.glob(word) if "*" in str(word) else [word]))
+                *(
+                    each
+                    for word in words
+                    for each in (tmp_path.glob(word) if "*" in str(word) else [word])
+                )
             ).stdout
 
 
-@pytest.mark.parametrize(("dataset", "layout"), [("fer2013", None), ("ckplus", "peak-only"), ("affectnet", "2017")])
+@pytest.mark.parametrize(
+    ("dataset", "layout"), [("fer2013", None), ("ckplus", "peak-only"), ("affectnet", "2017")]
+)
 def test_the_format_page_is_enough_to_read_a_file(converted, dataset, layout):
     page, data = run_snippets("docs/format.md"), converted(dataset, layout)
     for row, expression in enumerate(data.table.expression.fillna("")):
@@ -94,18 +112,25 @@ def test_the_generated_pages_are_current():
 def test_every_limit_is_stated():
     units = {"": 1, "million": 10**6, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
     cells = "".join(re.findall(r"[^|]*\|$", sections("docs/converting.md")["Limits"], re.MULTILINE))
-    stated = [int(n.replace(",", "")) * units[unit] for n, unit in re.findall(r"(\d[\d,]*) ?(million|[KMG]iB)?", cells)]
+    stated = [
+        int(n.replace(",", "")) * units[unit]
+        for n, unit in re.findall(r"(\d[\d,]*) ?(million|[KMG]iB)?", cells)
+    ]
     assert stated == [value for name, value in vars(limits).items() if name.isupper()]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
         path = page.parent / target if target else page
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
 
 
 def imported(path):
@@ -115,11 +140,15 @@ def imported(path):
             assert not getattr(node, "level", 0), path
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             names = [(prefix + alias.name).split(".") for alias in node.names]
-            yield from ([*name, "cli"][1] for name in names if name[0] == "ferdata")  # `import ferdata` reaches all
+            yield from (
+                [*name, "cli"][1] for name in names if name[0] == "ferdata"
+            )  # `import ferdata` reaches all
 
 
 def test_a_part_imports_only_parts_above_it():
-    order = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/contributing.md").read_text("utf-8"), re.MULTILINE)
+    order = re.findall(
+        r"^\| `(\w+)` \|", (ROOT / "docs/contributing.md").read_text("utf-8"), re.MULTILINE
+    )
     assert sorted(order) == sorted(path.parent.name for path in ROOT.glob("ferdata/*/__init__.py"))
     for path in ROOT.glob("ferdata/*/*.py"):
         assert not set(imported(path)) & set(order[order.index(path.parent.name) + 1 :]), path

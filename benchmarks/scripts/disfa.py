@@ -11,7 +11,9 @@ def transcode(path):
     reformatter = av.video.reformatter.VideoReformatter()
     with av.open(path) as container:
         for frame in container.decode(video=0):
-            simplejpeg.encode_jpeg(reformatter.reformat(frame, format="rgb24").to_ndarray(), 95, "RGB", "444")
+            simplejpeg.encode_jpeg(
+                reformatter.reformat(frame, format="rgb24").to_ndarray(), 95, "RGB", "444"
+            )
 
 
 if __name__ == "__main__":

@@ -59,8 +59,12 @@ def _read_folders(parts: Parts, request: Request) -> Samples:
     names = PARTITIONS if "val" in folders else PARTITIONS | {"test": "val"}
     samples = read_class_folders(members, partial(_folder_id, names))
     if any(folders):
-        samples.add_text("samples/partition", lambda id_: id_.split("/")[0] if id_.count("/") == 2 else "")
-    samples.notes.append("The labels are the folders' names. Any labels.csv is a model's relabelling, and is not used.")
+        samples.add_text(
+            "samples/partition", lambda id_: id_.split("/")[0] if id_.count("/") == 2 else ""
+        )
+    samples.notes.append(
+        "The labels are the folders' names. Any labels.csv is a model's relabelling, and is not used."
+    )
     return samples
 
 

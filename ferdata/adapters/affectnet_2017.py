@@ -53,7 +53,9 @@ def read(parts: Parts, request: Request) -> Samples:
     first: dict[str, tuple[Member, int]] = {}
     parsed, repeated = array("f"), []
     faulty = {
-        exclusion.id: exclusion.reason for exclusion in request.manifest.errata.exclusions if not exclusion.counted
+        exclusion.id: exclusion.reason
+        for exclusion in request.manifest.errata.exclusions
+        if not exclusion.counted
     }
     excluded = {}
     for member, line, cells in _rows(list(lists)):
@@ -75,8 +77,13 @@ def read(parts: Parts, request: Request) -> Samples:
     samples = Samples(first)
     samples.excluded = excluded
     if repeated:
-        samples.notes.append(f"These images are listed twice, and their first rows were kept: {some(repeated)}.")
-    table, order = (np.frombuffer(parsed, np.float32).reshape(-1, _WIDTH), [first[id_][1] for id_ in samples.ids])
+        samples.notes.append(
+            f"These images are listed twice, and their first rows were kept: {some(repeated)}."
+        )
+    table, order = (
+        np.frombuffer(parsed, np.float32).reshape(-1, _WIDTH),
+        [first[id_][1] for id_ in samples.ids],
+    )
     samples.columns |= {
         "samples/partition": text_array(lists[first[id_][0]] for id_ in samples.ids),
         "labels/expression": table[order, 0].astype(np.int8),
@@ -91,7 +98,9 @@ def read(parts: Parts, request: Request) -> Samples:
         path = "/".join(member.name.split("/")[-2:])
         return spelling.get(path.lower(), path)
 
-    samples.add_files(parts["listed images"] + (parts["auto listed images"] if "auto" in wanted else []), id_of)
+    samples.add_files(
+        parts["listed images"] + (parts["auto listed images"] if "auto" in wanted else []), id_of
+    )
     return samples
 
 
@@ -113,10 +122,14 @@ def _header(member: Member, top: list[str]) -> tables.Header:
     if header := tables.find_header(top, lambda names: set(_NAMES) <= set(names)):
         return header
     # validation.csv also circulates without one, and its first row must not be lost.
-    if row := tables.find_header(top, lambda cells: any(map(_PLAIN_PATH.fullmatch, cells[: 1 - len(_NAMES)]))):
+    if row := tables.find_header(
+        top, lambda cells: any(map(_PLAIN_PATH.fullmatch, cells[: 1 - len(_NAMES)]))
+    ):
         before = next(index for index, cell in enumerate(row.names) if _PLAIN_PATH.fullmatch(cell))
         return tables.Header(row.line - 1, row.delimiter, [""] * before + _NAMES)
-    raise FerdataError(f"{member.path} lacks AffectNet's columns: {', '.join(_NAMES)}. Get the file again.")
+    raise FerdataError(
+        f"{member.path} lacks AffectNet's columns: {', '.join(_NAMES)}. Get the file again."
+    )
 
 
 def _parse(cells: list[str]) -> bytes:

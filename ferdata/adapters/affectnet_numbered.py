@@ -18,14 +18,21 @@ from ferdata.archives import Member
 from ferdata.errors import FerdataError, UnusableError
 from ferdata.store import EXPRESSIONS, Array
 
-_SETS = {"train_set": "train", "val_set": "val", "validation_set": "val", "no_human_annotated": "auto"}
+_SETS = {
+    "train_set": "train",
+    "val_set": "val",
+    "validation_set": "val",
+    "no_human_annotated": "auto",
+}
 _RENAMED_SET = "dataset"  # a copy of the validation set circulates under this name
 _VALIDATION_IDS = 5500
 _PLUS_SET = "human_annotated/train_set|validation_set"
 
 PATTERNS = {
     "images": Pattern(r"\d+\.jpg", "(?<!human_annotated/)(?:train_set|val_set)/images"),
-    "arrays": Pattern(r"\d+_(?:exp|val|aro|lnd)\.npy", f"(?:train_set|val_set|{_RENAMED_SET})/annotations"),
+    "arrays": Pattern(
+        r"\d+_(?:exp|val|aro|lnd)\.npy", f"(?:train_set|val_set|{_RENAMED_SET})/annotations"
+    ),
     "renamed images": Pattern(r"\d+\.jpg", f"{_RENAMED_SET}/images"),
     "plus images": Pattern(r"\d+\.jpg", f"(?:{_PLUS_SET})/images"),
     "plus labels": Pattern(r"\d+\.json", "(?:train_set|validation_set)/annotations"),
@@ -40,13 +47,19 @@ def read_8_labels(parts: Parts, request: Request) -> Samples:
         arrays[member.name[-7:-4].lower()].append(member)
         ids[member] = shared.setdefault(id_ := _id(member), id_)
     if not arrays["exp"]:
-        raise UnusableError("AffectNet's annotations (N_exp.npy) are missing. Give train_set.tar and val_set.tar.")
+        raise UnusableError(
+            "AffectNet's annotations (N_exp.npy) are missing. Give train_set.tar and val_set.tar."
+        )
     renamed = [member for member in arrays["exp"] if _set(member) == _RENAMED_SET]
     if any(int(ids[member][4:]) >= _VALIDATION_IDS for member in renamed):
-        raise FerdataError(f"Which set {renamed[0].path} is in is unclear. Name its folder train_set or val_set.")
+        raise FerdataError(
+            f"Which set {renamed[0].path} is in is unclear. Name its folder train_set or val_set."
+        )
     samples = _numbered(map(ids.__getitem__, arrays["exp"]))
     if renamed:
-        samples.notes.append("The folder `Dataset` was taken for the validation set, as its ids suggest.")
+        samples.notes.append(
+            "The folder `Dataset` was taken for the validation set, as its ids suggest."
+        )
     samples.add_files(parts["images"] + (parts["renamed images"] if renamed else []), _id)
     columns = {
         "exp": samples.add("labels/expression", np.int8),
@@ -76,17 +89,30 @@ def read_plus(parts: Parts, request: Request) -> Samples:
     # Without its parent folder, train_set/images is named as in the 8-label release.
     images = parts["plus images"] + ([] if parts["arrays"] else parts["images"])
     samples.add_files(images + (parts["auto plus images"] if request.machine_labels else []), _id)
-    keys = {name: request.manifest.columns[f"attributes/{name}"].classes for name in ("gender", "race", "pose")}
+    keys = {
+        name: request.manifest.columns[f"attributes/{name}"].classes
+        for name in ("gender", "race", "pose")
+    }
 
     def parse(data: bytes, member: Member) -> list[Any]:
         record = json.loads(data)
-        meta = record["meta-data"] if _set(member) != "no_human_annotated" else record.get("meta-data", {})
-        label = record["human-label"] if _set(member) != "no_human_annotated" else record.get("human-label")
+        meta = (
+            record["meta-data"]
+            if _set(member) != "no_human_annotated"
+            else record.get("meta-data", {})
+        )
+        label = (
+            record["human-label"]
+            if _set(member) != "no_human_annotated"
+            else record.get("human-label")
+        )
         few_points = meta.get("landmark-29")
         return [
             -1 if label is None else whole(label, range(len(EXPRESSIONS))),
             int(record["subset"]) if record.get("subset") in (0, 1, 2, "0", "1", "2") else -1,
-            np.reshape(scores, 8) if isinstance(scores := record.get("soft-label"), list) and scores else np.nan,
+            np.reshape(scores, 8)
+            if isinstance(scores := record.get("soft-label"), list) and scores
+            else np.nan,
             *(meta.get(name) for name in ("valence", "arousal", "age")),  # None is stored as NaN
             points(meta["landmark-68"], 68) if meta.get("landmark-68") else np.nan,
             points(few_points, 29) if np.size(few_points) == 58 else np.nan,
@@ -97,7 +123,10 @@ def read_plus(parts: Parts, request: Request) -> Samples:
         samples.add("labels/expression", np.int8),
         samples.add("labels/subset", np.int8),
         samples.add("labels/soft_labels", np.float32, 8),
-        *(samples.add(path, np.float32) for path in ("labels/valence", "labels/arousal", "attributes/age")),
+        *(
+            samples.add(path, np.float32)
+            for path in ("labels/valence", "labels/arousal", "attributes/age")
+        ),
         samples.add("geometry/landmarks", np.float32, 68, 2),
         samples.add("geometry/landmarks_29", np.float32, 29, 2),
         *(samples.add(f"attributes/{name}", np.float32, len(own)) for name, own in keys.items()),
@@ -132,7 +161,9 @@ def _load(data: bytes) -> Array:
 @lru_cache(256)
 def _layout(header: bytes) -> tuple[np.dtype[Any], int]:
     file = io.BytesIO(header)
-    read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    read = (
+        npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    )
     try:
         shape, transposed, dtype = read(file)
     except Exception as error:  # it is parsed as Python, with all of that parser's errors

@@ -14,7 +14,17 @@ from ferdata.manifests import Manifest
 from ferdata.store import Array
 
 _NATIVE = [
-    CODES[name] for name in ("neutral", "anger", "contempt", "disgust", "fear", "happiness", "sadness", "surprise")
+    CODES[name]
+    for name in (
+        "neutral",
+        "anger",
+        "contempt",
+        "disgust",
+        "fear",
+        "happiness",
+        "sadness",
+        "surprise",
+    )
 ]
 _FRAME = r"s\d{3}_\d{3}_0{5}\d{3}"
 _ID_LENGTH = len("S700_003_00000012")
@@ -39,10 +49,16 @@ def read(parts: Parts, request: Request) -> Samples:
     samples.add_text("samples/sequence", lambda id_: id_[:8])
     samples.add("samples/frame", np.int32)[:] = [int(id_[9:]) for id_ in samples.ids]
     if (expression := samples.columns.get("labels/expression")) is not None:
-        samples.add("labels/native_code", np.int8)[:] = [_NATIVE.index(c) if c >= 0 else -1 for c in expression]
+        samples.add("labels/native_code", np.int8)[:] = [
+            _NATIVE.index(c) if c >= 0 else -1 for c in expression
+        ]
         # Some class-folder copies file a sequence's first frame under neutral; its last label is its own.
-        last = {id_[:8]: code for id_, code in zip(samples.ids, expression, strict=True) if code > 0}
-        samples.add("labels/sequence_expression", np.int8)[:] = [last.get(id_[:8], -1) for id_ in samples.ids]
+        last = {
+            id_[:8]: code for id_, code in zip(samples.ids, expression, strict=True) if code > 0
+        }
+        samples.add("labels/sequence_expression", np.int8)[:] = [
+            last.get(id_[:8], -1) for id_ in samples.ids
+        ]
     return samples
 
 
@@ -50,24 +66,39 @@ def _read_official(parts: Parts, request: Request) -> Samples:
     errata = request.manifest.errata
     id_of = partial(_true_id, errata.renamed)
     landmarks = [member for member in parts["landmarks"] if _stem(member) not in errata.ignored]
-    ids = {id_of(member) for member in (*parts["frames"], *parts["emotions"], *parts["facs"], *landmarks)}
-    if not parts["frames"]:  # every sequence runs from frame 1 without gaps, so its last frame names the rest
+    ids = {
+        id_of(member)
+        for member in (*parts["frames"], *parts["emotions"], *parts["facs"], *landmarks)
+    }
+    if not parts[
+        "frames"
+    ]:  # every sequence runs from frame 1 without gaps, so its last frame names the rest
         last = {id_[:9]: int(id_[9:]) for id_ in sorted(ids)}
-        ids = {f"{sequence}{frame:08}" for sequence, count in last.items() for frame in range(1, count + 1)}
+        ids = {
+            f"{sequence}{frame:08}"
+            for sequence, count in last.items()
+            for frame in range(1, count + 1)
+        }
     samples = Samples(ids)
     samples.add_files(parts["frames"], id_of)
     for member in (*parts["frames"], *parts["emotions"], *parts["facs"], *parts["landmarks"]):
         if why := errata.ignored.get(_stem(member)):
             samples.notes.append(f"Ignored {member.basename}: {why}.")
         elif id_of(member) != _named_id(member):
-            samples.notes.append(f"Repaired: {member.basename} is misnamed, and belongs to {id_of(member)}.")
+            samples.notes.append(
+                f"Repaired: {member.basename} is misnamed, and belongs to {id_of(member)}."
+            )
     if parts["emotions"]:
-        samples.fill(parts["emotions"], id_of, _parse_emotion, samples.add("labels/expression", np.int8))
+        samples.fill(
+            parts["emotions"], id_of, _parse_emotion, samples.add("labels/expression", np.int8)
+        )
     if parts["facs"]:
         _read_facs(samples, parts["facs"], id_of, request.manifest)
     if landmarks:
         column = samples.add("geometry/landmarks", np.float32, 68, 2)
-        samples.fill(landmarks, id_of, lambda data, member: [points(numbers(data, member), 68)], column)
+        samples.fill(
+            landmarks, id_of, lambda data, member: [points(numbers(data, member), 68)], column
+        )
     return samples
 
 
@@ -93,7 +124,9 @@ def _parse_emotion(data: bytes, member: Member) -> list[int]:
     return [_NATIVE[whole(codes[0], range(len(_NATIVE)))]]
 
 
-def _read_facs(samples: Samples, members: list[Member], id_of: Callable[[Member], str], manifest: Manifest) -> None:
+def _read_facs(
+    samples: Samples, members: list[Member], id_of: Callable[[Member], str], manifest: Manifest
+) -> None:
     def parse(data: bytes, member: Member) -> list[Array]:
         slips = manifest.errata.action_units.get(id_of(member)[:8], {})
         levels = np.full(_HIGHEST_AU + 1, -1, np.int8)
@@ -117,7 +150,9 @@ def _read_facs(samples: Samples, members: list[Member], id_of: Callable[[Member]
     for path in ("labels/au_presence", "labels/au_intensity"):
         samples.attributes[path] = {"action_units": units}
     if beyond := np.count_nonzero(levels > 5):
-        samples.notes.append(f"AU intensities above 5 (E) are stored as released: {beyond} of them.")
+        samples.notes.append(
+            f"AU intensities above 5 (E) are stored as released: {beyond} of them."
+        )
 
 
 ADAPTER = Adapter(PATTERNS, read)

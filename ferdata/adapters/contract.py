@@ -24,10 +24,17 @@ class Pattern:
     """
 
     def __init__(
-        self, file: str, folder: str = ".*", *, test: Callable[[Member], bool] | None = None, weak: bool = False
+        self,
+        file: str,
+        folder: str = ".*",
+        *,
+        test: Callable[[Member], bool] | None = None,
+        weak: bool = False,
     ) -> None:
         self._file = re.compile(file, re.IGNORECASE | re.ASCII).fullmatch
-        self._folder = lru_cache(64)(re.compile(f"(?:^|/)(?:{folder})$", re.IGNORECASE | re.ASCII).search)
+        self._folder = lru_cache(64)(
+            re.compile(f"(?:^|/)(?:{folder})$", re.IGNORECASE | re.ASCII).search
+        )
         self.test, self.weak = test, weak
 
     def match(self, name: str) -> tuple[str, ...] | None:

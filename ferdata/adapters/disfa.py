@@ -39,9 +39,15 @@ def read(parts: Parts, request: Request) -> Samples:
         )
     units = request.manifest.columns["labels/au_intensity"].action_units
     levels = _read_levels(parts["labels"], units, {_subject(video) for video in videos})
-    ids = [f"{subject}_{frame:04}" for subject, own in levels.items() for frame in range(1, len(own) + 1)]
+    ids = [
+        f"{subject}_{frame:04}"
+        for subject, own in levels.items()
+        for frame in range(1, len(own) + 1)
+    ]
     samples = Samples(ids, ordered=True)
-    rows = {s: range(start := samples.row[f"{s}_0001"], start + len(own)) for s, own in levels.items()}
+    rows = {
+        s: range(start := samples.row[f"{s}_0001"], start + len(own)) for s, own in levels.items()
+    }
     samples.videos = {video: rows[_subject(video)] for video in videos}
     if videos:
         samples.notes.append(f"The frames are from the {request.camera} camera.")
@@ -65,7 +71,9 @@ def _subject(member: Member) -> str:
     """The last subject id on the way to a file: some landmark files have none in their own name."""
     found = _SUBJECT.findall(member.path)
     if not found:
-        raise FerdataError(f"{member.path} lies in no subject's folder. Restore the folders of the download.")
+        raise FerdataError(
+            f"{member.path} lies in no subject's folder. Restore the folders of the download."
+        )
     return str(found[-1]).upper()
 
 
@@ -75,23 +83,32 @@ def _read_levels(members: list[Member], units: Sequence[int], filmed: set[str]) 
     for member, data in read_labels(members):
         with parsing(member, data):
             own = _parse_levels(*pairs(data, member, "a frame and an intensity").T)
-        first, earlier = files.setdefault((_subject(member), int(_LABELS.groups(member)[1])), (member, own))
+        first, earlier = files.setdefault(
+            (_subject(member), int(_LABELS.groups(member)[1])), (member, own)
+        )
         if not np.array_equal(earlier, own):
             raise conflict(first, member)
     subjects = sorted(filmed | {subject for subject, _ in files})
-    if absent := [f"{s}_au{unit}.txt" for s in subjects for unit in units if (s, unit) not in files]:
+    if absent := [
+        f"{s}_au{unit}.txt" for s in subjects for unit in units if (s, unit) not in files
+    ]:
         raise FerdataError(
             f"DISFA's labels are incomplete: {some(absent)} cannot be found, and a missing file does not mean "
             "an absent action unit. Get ActionUnit_Labels.zip again."
         )
     for subject in subjects:
-        (short, few), *_, (long, many) = sorted((files[subject, unit] for unit in units), key=lambda f: len(f[1]))
+        (short, few), *_, (long, many) = sorted(
+            (files[subject, unit] for unit in units), key=lambda f: len(f[1])
+        )
         if len(few) != len(many):
             raise FerdataError(
                 f"{short.path} is cut short: it has {len(few):,} frames, and {long.basename} has {len(many):,}. "
                 "Get ActionUnit_Labels.zip again."
             )
-    return {subject: np.stack([files[subject, unit][1] for unit in units], axis=1) for subject in subjects}
+    return {
+        subject: np.stack([files[subject, unit][1] for unit in units], axis=1)
+        for subject in subjects
+    }
 
 
 def _parse_levels(frames: Array, levels: Array) -> Array:
@@ -102,7 +119,9 @@ def _parse_levels(frames: Array, levels: Array) -> Array:
     return np.asarray(levels, np.int8)
 
 
-def _read_landmarks(samples: Samples, members: list[Member], rows: dict[str, range], column: Array) -> None:
+def _read_landmarks(
+    samples: Samples, members: list[Member], rows: dict[str, range], column: Array
+) -> None:
     from scipy.io import loadmat
 
     numbered: dict[tuple[str, bool], dict[Member, int]] = defaultdict(dict)
@@ -113,14 +132,18 @@ def _read_landmarks(samples: Samples, members: list[Member], rows: dict[str, ran
     for (subject, has_subject), files in numbered.items():
         # Files named after their subject count from 0. The others count from 1, unless they start at 0
         # and stop short of the last frame's number.
-        from_zero = has_subject or (min(files.values()) == 0 and max(files.values()) < len(rows.get(subject, ())))
+        from_zero = has_subject or (
+            min(files.values()) == 0 and max(files.values()) < len(rows.get(subject, ()))
+        )
         ids |= {member: f"{subject}_{number + from_zero:04}" for member, number in files.items()}
     broken = []
 
     def parse(data: bytes, member: Member) -> list[Array | float]:
         try:
             return [points(loadmat(io.BytesIO(data))["pts"], 66)]  # type: ignore[arg-type]
-        except Exception:  # one released file is reported unusable, and SciPy raises all manner of things
+        except (
+            Exception
+        ):  # one released file is reported unusable, and SciPy raises all manner of things
             broken.append(ids[member])
             return [np.nan]
 
@@ -128,7 +151,9 @@ def _read_landmarks(samples: Samples, members: list[Member], rows: dict[str, ran
     if broken:
         samples.notes.append(f"The landmark files of these frames do not load: {some(broken)}.")
     if surplus := [member.basename for member, id_ in ids.items() if id_ not in samples.row]:
-        samples.notes.append(f"Ignored {counted(len(surplus), 'landmark file')} of no labelled frame: {some(surplus)}.")
+        samples.notes.append(
+            f"Ignored {counted(len(surplus), 'landmark file')} of no labelled frame: {some(surplus)}."
+        )
     if gaps := [samples.ids[row] for row in np.flatnonzero(np.isnan(column[:, 0, 0]))]:
         samples.notes.append(f"No landmarks for {counted(len(gaps), 'frame')}: {some(gaps)}.")
 

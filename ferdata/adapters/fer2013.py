@@ -13,13 +13,18 @@ from ferdata.archives import Member
 from ferdata.errors import FerdataError, UnusableError
 from ferdata.store import text_array
 
-_NATIVE = [CODES[name] for name in ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")]
+_NATIVE = [
+    CODES[name]
+    for name in ("anger", "disgust", "fear", "happiness", "sadness", "surprise", "neutral")
+]
 _CKEXTENDED_ROWS = 920
 _FOLDER = f"{PARTITION}/(?!contempt){CLASS}"
 _IN_FOLDER = Pattern(f"(.+){IMAGE}", _FOLDER, weak=True)
 
 PATTERNS = {
-    "table": Pattern(rf"(?!.*(?:{IMAGE}|\.npy|\.json|\.mat)$).*", test=lambda m: header_of(m) is not None),
+    "table": Pattern(
+        rf"(?!.*(?:{IMAGE}|\.npy|\.json|\.mat)$).*", test=lambda m: header_of(m) is not None
+    ),
     "named images": Pattern(rf"(?:{'|'.join(USAGES)})_\d+{IMAGE}", _FOLDER),
     "renamed images": Pattern(r"im\d+\.png", _FOLDER),
     "numbered images": Pattern(r"\d+\.jpg", f"images/{_FOLDER}"),
@@ -39,13 +44,23 @@ def read(parts: Parts, request: Request) -> Samples:
             "and the folders have lost the row order. Give fer2013.csv, or the folders without the votes."
         )
     named = request.release == "folders"
-    own = [member for part in request.manifest.releases[request.release].parts for member in parts[part]]
+    own = [
+        member
+        for part in request.manifest.releases[request.release].parts
+        for member in parts[part]
+    ]
     samples = read_class_folders(own, _folder_id)
     samples.add_text(
         "samples/partition",
-        lambda id_: USAGES[id_.split("/")[2].split("_")[0].lower()] if named else PARTITIONS[id_.split("/")[0]],
+        lambda id_: (
+            USAGES[id_.split("/")[2].split("_")[0].lower()]
+            if named
+            else PARTITIONS[id_.split("/")[0]]
+        ),
     )
-    samples.add("labels/native_code", np.int8)[:] = [_NATIVE.index(c) for c in samples.columns["labels/expression"]]
+    samples.add("labels/native_code", np.int8)[:] = [
+        _NATIVE.index(c) for c in samples.columns["labels/expression"]
+    ]
     return samples
 
 
@@ -68,26 +83,38 @@ def _read_table(members: list[Member], request: Request) -> Samples:
     digest = hashlib.new(algorithm, usedforsecurity=False)
     table = read_pixel_table(member, header, digest.update)
     count = len(table.codes)
-    if len(_NATIVE) in table.codes or (count == _CKEXTENDED_ROWS and table.codes.count(6) > count / 2):
+    if len(_NATIVE) in table.codes or (
+        count == _CKEXTENDED_ROWS and table.codes.count(6) > count / 2
+    ):
         raise UnusableError(
             f"{member.path} has FER2013's columns but not its classes: it looks like ckextended.csv, a "
             "repackaging of CK+ without subject ids, from which no sound split can be made. "
             "Use the CK+ download or CK+48."
         )
     if not count:
-        raise FerdataError(f"{member.path} has a header and no rows: it is cut short. Get the file again.")
+        raise FerdataError(
+            f"{member.path} has a header and no rows: it is cut short. Get the file again."
+        )
     samples = Samples((f"row_{row:05}" for row in range(count)), ordered=True)
     samples.pixels = table.pixels
     samples.columns["labels/native_code"] = np.array(table.codes, np.int8)
     samples.columns["labels/expression"] = np.array(_NATIVE, np.int8)[table.codes]
     if "usage" in header.names:
         samples.columns["samples/partition"] = text_array(table.partitions)
-    elif count <= request.manifest.counts("csv").by["partition"]["train"] and _may_be_training(member):
+    elif count <= request.manifest.counts("csv").by["partition"]["train"] and _may_be_training(
+        member
+    ):
         samples.add_text("samples/partition", lambda _: "train")
-    verdict = "is the published one" if digest.hexdigest() == published else "differs from the published one"
+    verdict = (
+        "is the published one"
+        if digest.hexdigest() == published
+        else "differs from the published one"
+    )
     samples.notes.append(f"The table has the form of {form}; its checksum {verdict}.")
     if len(members) > 1:
-        samples.notes.append(f"Of {len(members)} FER2013 tables, only the fullest was read: {member.basename}.")
+        samples.notes.append(
+            f"Of {len(members)} FER2013 tables, only the fullest was read: {member.basename}."
+        )
     return samples
 
 

@@ -46,7 +46,9 @@ def header_of(member: Member) -> tables.Header | None:
     return header if header and ("emotion" in header.names or header.names == ["pixels"]) else None
 
 
-def read_pixel_table(member: Member, header: tables.Header, digest: Callable[[bytes], None]) -> PixelTable:
+def read_pixel_table(
+    member: Member, header: tables.Header, digest: Callable[[bytes], None]
+) -> PixelTable:
     """Parse the file, and pass all its bytes through `digest`."""
     codes, partitions, pixels = [], [], bytearray()
     for block in threaded(partial(_parse, member, header), _blocks(member, header, digest)):
@@ -67,13 +69,19 @@ def _blocks(
                 digest(data)
                 bar.update(len(data))
                 # splitlines() is the slower, and needed only for the lone CRs of Excel on old Macs.
-                lines = io.BytesIO(data).readlines() if b"\n" in data else data.splitlines(keepends=True)
+                lines = (
+                    io.BytesIO(data).readlines()
+                    if b"\n" in data
+                    else data.splitlines(keepends=True)
+                )
                 lines[0] = rest + lines[0]
                 rest = b"" if lines[-1].endswith(b"\n") else lines.pop()
                 if rest.endswith(b"\r") and b"\n" not in data:
                     lines, rest = [*lines, rest], b""
                 if max(map(len, [rest, *lines])) > limits.LINE_BYTES:
-                    raise FerdataError(f"{member.path} has a line past the limit of {limits.LINE_BYTES:,} bytes.")
+                    raise FerdataError(
+                        f"{member.path} has a line past the limit of {limits.LINE_BYTES:,} bytes."
+                    )
                 yield [line for line in enumerate(lines, number + 1) if line[0] > header.line]
                 number += len(lines)
     if rest and number >= header.line:
@@ -94,17 +102,24 @@ def _parse(member: Member, header: tables.Header, lines: list[tuple[int, bytes]]
         try:
             if rest.strip(_PADDING + delimiter):
                 raise ValueError(f"it has more than the header's {len(header.names)} cells")
-            partitions.append(partition_of(cells["usage"].decode(errors="replace")) if "usage" in cells else "")
+            partitions.append(
+                partition_of(cells["usage"].decode(errors="replace")) if "usage" in cells else ""
+            )
             codes.append(whole(cells["emotion"].decode(errors="replace"), range(8)))
         except ValueError as error:
-            raise unreadable(member, line, ValueError(fault(cells["pixels"], SIDE * SIDE) or error), number) from error
+            raise unreadable(
+                member, line, ValueError(fault(cells["pixels"], SIDE * SIDE) or error), number
+            ) from error
         texts.append(cells["pixels"])
         numbers.append(number)
     pixels = np.empty((len(texts), SIDE * SIDE), np.uint8)
     for start in range(0, len(texts), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         if (parsed := parse_pixels(texts[rows], SIDE * SIDE)) is None:
-            faults = ((number, fault(text, SIDE * SIDE)) for number, text in zip(numbers, texts, strict=True))
+            faults = (
+                (number, fault(text, SIDE * SIDE))
+                for number, text in zip(numbers, texts, strict=True)
+            )
             number, why = next(found for found in faults if found[1])
             raise unreadable(member, b"?", ValueError(why), number)
         pixels[rows] = parsed

@@ -71,8 +71,12 @@ def join_votes(samples: Samples, parts: Parts) -> None:
     count = len(samples.ids)
     samples.columns["labels/votes"] = votes[:count]
     if parts["trainer votes"]:
-        samples.columns["labels/trainer_votes"] = trainer = _trainer_votes(parts["trainer votes"], rows, votes)[:count]
-        if lacking := set(partitions[:count].tolist()) - set(partitions[:count][trainer[:, 0] >= 0].tolist()):
+        samples.columns["labels/trainer_votes"] = trainer = _trainer_votes(
+            parts["trainer votes"], rows, votes
+        )[:count]
+        if lacking := set(partitions[:count].tolist()) - set(
+            partitions[:count][trainer[:, 0] >= 0].tolist()
+        ):
             raise FerdataError(
                 f"FER+'s label.csv for the partition {min(lacking).decode()} is missing or unreadable. "
                 "`ferdata fetch ferplus` gets all the files."
@@ -87,7 +91,8 @@ def _misalignment(samples: Samples, partitions: Array, votes: Array) -> str | No
         return f"the two files give row {differing[0]:,} to different partitions"
     emotions = votes[:count, :8]
     agrees = (
-        np.array([CODES[name] for name in _COLUMNS[:8]])[emotions.argmax(1)] == samples.columns["labels/expression"]
+        np.array([CODES[name] for name in _COLUMNS[:8]])[emotions.argmax(1)]
+        == samples.columns["labels/expression"]
     )
     for start in range(0, count - _WINDOW + 1, _WINDOW):
         # A stretch is judged with its successor, so that one run of hard faces cannot condemn a true copy.
@@ -112,7 +117,11 @@ def _trainer_votes(members: list[Member], rows: list[Row], votes: Array) -> Arra
         for _, name, counts in own_rows:
             # Of two rows with one name the reference uses the later, unless these are the earlier one's votes.
             named = rows_named[name]
-            row = named[0] if len(named) == 1 else min(named[::-1], key=lambda r: np.abs(votes[r] - counts).sum())
+            row = (
+                named[0]
+                if len(named) == 1
+                else min(named[::-1], key=lambda r: np.abs(votes[r] - counts).sum())
+            )
             if row in source and tuple(trainer[row]) != counts:
                 raise conflict(source[row], member)
             trainer[row], source[row] = counts, member
@@ -135,7 +144,9 @@ def _read(
                 partition = partition_of(cells[at["usage"]]) if "usage" in at else ""
             except ValueError as error:
                 raise unreadable(member, data, error, line) from error
-            rows.append((partition, cells[at["image_name"]].lower() if "image_name" in at else "", counts))
+            rows.append(
+                (partition, cells[at["image_name"]].lower() if "image_name" in at else "", counts)
+            )
         yield member, rows
 
 

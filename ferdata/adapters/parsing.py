@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ferdata import limits
-from ferdata.archives import Member, impostor, read_in_order
+from ferdata.archives import Member, read_in_order, wrong_content
 from ferdata.errors import FerdataError
 from ferdata.store import Array
 from ferdata.tables import as_text, decimal
@@ -19,7 +19,9 @@ _DECIMAL_COMMA = re.compile(r"\d,\d[\deE+-]*[ \t;]+-?\d")  # as something else p
 _TITLES = re.compile(r"\A(?:\s*+[^\s\d.+-][^\r\n]*+[\r\n]++)*(?=\s*+[\d.+-])")
 
 
-def read_labels(members: Iterable[Member], most: int = limits.LIST_BYTES) -> Iterator[tuple[Member, bytes]]:
+def read_labels(
+    members: Iterable[Member], most: int = limits.LIST_BYTES
+) -> Iterator[tuple[Member, bytes]]:
     members = list(members)
     with progress("Reading labels", len(members)) as bar:
         for item in read_in_order(members, most):
@@ -50,7 +52,9 @@ def _spaced(data: bytes, member: Member) -> str:
 
 def whole(number: float | str, allowed: range) -> int:
     if float(number) not in allowed:
-        raise ValueError(f"{number} stands where a whole number from {allowed[0]} to {allowed[-1]} belongs")
+        raise ValueError(
+            f"{number} stands where a whole number from {allowed[0]} to {allowed[-1]} belongs"
+        )
     return int(float(number))
 
 
@@ -69,8 +73,10 @@ def parsing(member: Member, data: bytes = b"?", line: int | None = None) -> Iter
         raise unreadable(member, data, error, line) from error
 
 
-def unreadable(member: Member, data: bytes, error: Exception, line: int | None = None) -> FerdataError:
-    if what := impostor(data[:512]):
+def unreadable(
+    member: Member, data: bytes, error: Exception, line: int | None = None
+) -> FerdataError:
+    if what := wrong_content(data[:512]):
         return FerdataError(f"{member.path} is {what}.")
     where = f"{member.path}, line {line}," if line else member.path
     why = f"{error} is missing" if isinstance(error, KeyError) else str(error)

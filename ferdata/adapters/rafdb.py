@@ -11,12 +11,23 @@ import numpy as np
 from ferdata import tables
 from ferdata.adapters.class_folders import CLASS, CODES, folder_name, read_class_folders
 from ferdata.adapters.contract import COPY, IMAGE, Adapter, Parts, Pattern, Request
-from ferdata.adapters.parsing import conflict, numbers, parsing, points, read_labels, unreadable, whole
+from ferdata.adapters.parsing import (
+    conflict,
+    numbers,
+    parsing,
+    points,
+    read_labels,
+    unreadable,
+    whole,
+)
 from ferdata.adapters.samples import Samples
-from ferdata.archives import Member, impostor
+from ferdata.archives import Member, wrong_content
 from ferdata.errors import ArchiveError, FerdataError, UnusableError
 
-_NATIVE = [CODES[name] for name in ("surprise", "fear", "disgust", "happiness", "sadness", "anger", "neutral")]
+_NATIVE = [
+    CODES[name]
+    for name in ("surprise", "fear", "disgust", "happiness", "sadness", "anger", "neutral")
+]
 _COMPOUND_CLASSES = 11
 _ANY_STEM = re.compile(r"\b(?:train|test)_\d+", re.IGNORECASE)
 _CLASS_FOLDER = rf"(?:\d|{CLASS})"
@@ -27,7 +38,7 @@ def _patterns(stem: str) -> dict[str, Pattern]:
     other_folder = f"(?!{_CLASS_FOLDER}$)[^/]*"
 
     def lists_stems(member: Member) -> bool:
-        if what := impostor(head := member.head()):
+        if what := wrong_content(head := member.head()):
             raise ArchiveError(f"{member.path} is {what}.")
         return listed(head) is not None
 
@@ -45,10 +56,16 @@ def _patterns(stem: str) -> dict[str, Pattern]:
 def read(parts: Parts, request: Request, *, compound: bool) -> Samples:
     images = parts[request.images] if request.release == "official" else parts["class folders"]
     if request.release != "official" and request.images == "original":
-        raise FerdataError("This copy of RAF-DB has aligned images only. Leave out --images original.")
+        raise FerdataError(
+            "This copy of RAF-DB has aligned images only. Leave out --images original."
+        )
     # Kaggle's copy has a table for each partition. Without one of them, its folders give the labels.
-    tabled = {member.basename[:4].lower() for member in parts["tables"]} >= {_id(image)[:4] for image in images}
-    if lists := parts["list"] + (parts["tables"] if request.release != "official" and tabled else []):
+    tabled = {member.basename[:4].lower() for member in parts["tables"]} >= {
+        _id(image)[:4] for image in images
+    }
+    if lists := parts["list"] + (
+        parts["tables"] if request.release != "official" and tabled else []
+    ):
         samples = _read_lists(lists, compound)
         samples.add_files(images, _id)
     elif request.release != "official":
@@ -65,7 +82,9 @@ def read(parts: Parts, request: Request, *, compound: bool) -> Samples:
                 f"or use the others with --images {other}."
             )
     samples.add_text("samples/partition", lambda id_: id_.partition("_")[0])
-    _read_annotations(samples, parts, "geometry/" if request.images == "original" else "geometry/original_")
+    _read_annotations(
+        samples, parts, "geometry/" if request.images == "original" else "geometry/original_"
+    )
     if parts["distribution"]:
         shares = samples.add("labels/vote_shares", np.float32, len(_NATIVE))
         for id_, values in _entries(parts["distribution"], _parse_shares).items():
@@ -134,10 +153,15 @@ def _named_lines(member: Member, data: bytes) -> Iterator[tuple[int, str, list[s
 
 def _folder_codes(images: list[Member], request: Request) -> dict[str, int]:
     """The classes of the folders: by their names, by Kaggle's numbers 1 to 7, or by their published sizes."""
-    sizes = Counter(folder for folder, _ in {(folder_name(member), _id(member)) for member in images})
+    sizes = Counter(
+        folder for folder, _ in {(folder_name(member), _id(member)) for member in images}
+    )
     if all(CODES.get(folder) in _NATIVE for folder in sizes):
         return CODES
-    by_size = {size: CODES[name] for name, size in request.manifest.counts("official").by["expression"].items()}
+    by_size = {
+        size: CODES[name]
+        for name, size in request.manifest.counts("official").by["expression"].items()
+    }
     if sorted(sizes.values()) == sorted(by_size):
         return {folder: by_size[size] for folder, size in sizes.items()}
     official = {str(number): code for number, code in enumerate(_NATIVE, 1)}
@@ -152,7 +176,9 @@ def _folder_codes(images: list[Member], request: Request) -> dict[str, int]:
 def _read_annotations(samples: Samples, parts: Parts, geometry: str) -> None:
     """Points and boxes are in the pixels of the original images, and are named so beside the aligned ones."""
     if parts["manual"]:
-        attributes = [samples.add(f"attributes/{name}", np.int8) for name in ("gender", "race", "age")]
+        attributes = [
+            samples.add(f"attributes/{name}", np.int8) for name in ("gender", "race", "age")
+        ]
         landmarks = samples.add(f"{geometry}landmarks", np.float32, 5, 2)
         samples.fill(parts["manual"], _id, _parse_manual, landmarks, *attributes)
     if parts["auto"]:
@@ -160,14 +186,26 @@ def _read_annotations(samples: Samples, parts: Parts, geometry: str) -> None:
         samples.fill(parts["auto"], _id, _parse_auto, landmarks)
     if parts["boxes"]:
         box = samples.add(f"{geometry}box", np.float32, 4)
-        samples.fill(parts["boxes"], _id, lambda data, member: [points(numbers(data, member), 2).ravel()], box)
+        samples.fill(
+            parts["boxes"],
+            _id,
+            lambda data, member: [points(numbers(data, member), 2).ravel()],
+            box,
+        )
     elif parts["manual"]:
-        samples.notes.append("There are no boxes: this is version 1.0, or boundingbox.zip is missing.")
+        samples.notes.append(
+            "There are no boxes: this is version 1.0, or boundingbox.zip is missing."
+        )
 
 
 def _parse_manual(data: bytes, member: Member) -> list[Any]:
     *landmarks, gender, race, age = numbers(data, member)
-    return [points(landmarks, 5), whole(gender, range(3)), whole(race, range(3)), whole(age, range(5))]
+    return [
+        points(landmarks, 5),
+        whole(gender, range(3)),
+        whole(race, range(3)),
+        whole(age, range(5)),
+    ]
 
 
 def _parse_auto(data: bytes, member: Member) -> list[Any]:

@@ -57,7 +57,9 @@ class Samples:
         *columns: Array,
     ) -> None:
         """Read one file a sample; `parse` gives a value for each column. Copies of a file must agree."""
-        rows = {member: row for member in members if (row := self.row.get(id_of(member))) is not None}
+        rows = {
+            member: row for member in members if (row := self.row.get(id_of(member))) is not None
+        }
         first: list[Member | None] = [None] * len(self.ids)
         for member, data in read_labels(rows, limits.ANNOTATION_BYTES):
             row = rows[member]

@@ -1,6 +1,6 @@
 """Folders and nested archives as one flat list of members, read in place. Knows nothing of faces."""
 
-from ferdata.archives.kinds import ARCHIVE_NAME, IMAGE_SUFFIXES, VIDEO_SUFFIXES, impostor
+from ferdata.archives.kinds import ARCHIVE_NAME, IMAGE_SUFFIXES, VIDEO_SUFFIXES, wrong_content
 from ferdata.archives.members import Member, open_in_order, read_in_order
 from ferdata.archives.sevenzip import AskPassword
 from ferdata.archives.walk import Listing, Problem, walk
@@ -13,8 +13,8 @@ __all__ = [
     "Listing",
     "Member",
     "Problem",
-    "impostor",
     "open_in_order",
     "read_in_order",
     "walk",
+    "wrong_content",
 ]

@@ -140,7 +140,9 @@ class Inflated(Blob):
         self._packed, self.path, self._gzip = packed, packed.path, gzip
         self._budget, self._spent = budget, 0
         self._spacing = 8 * STEP
-        self._states: list[tuple[int, int, Any]] = [(0, 0, zlib_ng.decompressobj(31 if gzip else -15))]
+        self._states: list[tuple[int, int, Any]] = [
+            (0, 0, zlib_ng.decompressobj(31 if gzip else -15))
+        ]
         self._restore(0)
 
     @cached_property
@@ -163,7 +165,9 @@ class Inflated(Blob):
             pass
 
     def _restore(self, offset: int) -> None:
-        start, taken, inflater = self._states[bisect_right(self._states, offset, key=lambda s: s[0]) - 1]
+        start, taken, inflater = self._states[
+            bisect_right(self._states, offset, key=lambda s: s[0]) - 1
+        ]
         if offset == 0 or not start <= self._start <= offset:
             self._start: int = start
             self._taken, self._inflater, self._piece = taken, inflater.copy(), b""
@@ -171,7 +175,9 @@ class Inflated(Blob):
     def _advance(self) -> bool:
         """Inflate the next piece; False at the end."""
         self._start, self._piece = self._start + len(self._piece), b""
-        if self._budget and self._start > self._spent:  # gzip, unlike zip, does not state its size first
+        if (
+            self._budget and self._start > self._spent
+        ):  # gzip, unlike zip, does not state its size first
             self._budget.spend(self._start - self._spent)
             self._spent = self._start
         if self._inflater.eof:

@@ -28,7 +28,9 @@ class Disk(Archive):
             elif root.is_file():
                 yield self._member(os.path.abspath(root), root.stat().st_size)  # noqa: PTH100
             else:
-                raise FerdataError(f"{root} is no file or folder. Give the download, or the folder it is in.")
+                raise FerdataError(
+                    f"{root} is no file or folder. Give the download, or the folder it is in."
+                )
 
     def blob(self, member: Member) -> Blob:
         return File(member.name)

@@ -19,7 +19,7 @@ _MAGIC = {
     b"Rar!\x1a\x07": "rar",
     b"7z\xbc\xaf\x27\x1c": "7z",
 }
-_IMPOSTORS = {
+_WRONG_CONTENTS = {
     rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch the file itself with `git lfs pull`",
     rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)": (
         "a web page (HTML), not the data. Sign in with a browser and download it again"
@@ -29,7 +29,9 @@ _IMPOSTORS = {
     rb"\Z": "empty. Download it again",
     rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed with bzip2, xz or zstd. Unpack it first",
 }
-_LEGIBLE_NAME = re.compile(rb"[\w+][\w+./\\ -]{0,255}\.(?:jpe?g|png|avi|npy|json|txt|mat|csv|zip|rar|tar|gz)")
+_LEGIBLE_NAME = re.compile(
+    rb"[\w+][\w+./\\ -]{0,255}\.(?:jpe?g|png|avi|npy|json|txt|mat|csv|zip|rar|tar|gz)"
+)
 
 
 def container(head: bytes) -> str | None:
@@ -38,9 +40,12 @@ def container(head: bytes) -> str | None:
     return next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), None)
 
 
-def impostor(head: bytes) -> str | None:
+def wrong_content(head: bytes) -> str | None:
     """What stands here in place of data, and what to do about it; completes "The file is ..."."""
-    return next((what for start, what in _IMPOSTORS.items() if re.match(start, head, re.IGNORECASE)), None)
+    return next(
+        (what for start, what in _WRONG_CONTENTS.items() if re.match(start, head, re.IGNORECASE)),
+        None,
+    )
 
 
 def is_junk(name: str) -> bool:

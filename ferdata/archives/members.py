@@ -86,4 +86,6 @@ def _by_archive(members: Iterable[Member]) -> Iterator[tuple[Archive, list[Membe
 
 
 def _too_large(member: Member, most: int) -> ArchiveError:
-    return ArchiveError(f"{member.path} is past the limit of {most:,} bytes for a file of its kind.")
+    return ArchiveError(
+        f"{member.path} is past the limit of {most:,} bytes for a file of its kind."
+    )

@@ -89,7 +89,9 @@ class SevenZip(Archive):
                     name = fields[b"Path"].decode(errors="replace").replace("\\", "/")
                     crc = int(fields[b"CRC"], 16) if fields.get(b"CRC") else None
                     locked = fields.get(b"Encrypted") == b"+"
-                    if locked and b"Split After" in fields:  # RAR mixes the password into its checksums
+                    if (
+                        locked and b"Split After" in fields
+                    ):  # RAR mixes the password into its checksums
                         crc = None
                     member = _Entry(self, name, int(fields[b"Size"] or 0), self._size, crc)
                     self._size += member.size
@@ -108,7 +110,11 @@ class SevenZip(Archive):
         with (
             tempfile.TemporaryFile() as errors,
             subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                start_new_session=True,
             ) as process,
         ):
             assert process.stdin and process.stdout
@@ -147,7 +153,11 @@ class SevenZip(Archive):
 
     @cached_property
     def _on_disk(self) -> Path:
-        return self._spool(self._volumes)[self._main] if self._main.archive.path else Path(self._main.name)
+        return (
+            self._spool(self._volumes)[self._main]
+            if self._main.archive.path
+            else Path(self._main.name)
+        )
 
     @cached_property
     def _nested_on_disk(self) -> dict[Member, Path]:
@@ -161,7 +171,9 @@ class SevenZip(Archive):
             folder = held.enter_context(scratch(parent, mode=0o700))
             for member, stream in open_in_order(members):
                 path = folder / re.sub(r"[^\w.+-]", "_", member.basename)
-                paths[member] = path.with_name(f"{len(paths)}-{path.name}") if path.exists() else path
+                paths[member] = (
+                    path.with_name(f"{len(paths)}-{path.name}") if path.exists() else path
+                )
                 with paths[member].open("xb") as file:
                     shutil.copyfileobj(stream, file, STEP)
         except OSError as error:
@@ -193,7 +205,9 @@ class _Pipe(Blob):
         self._output, self.path, self._offset = output, path, 0
 
     def read(self, offset: int, count: int) -> bytes:
-        while self._offset < offset and (skipped := self._output.read(min(offset - self._offset, 8 * STEP))):
+        while self._offset < offset and (
+            skipped := self._output.read(min(offset - self._offset, 8 * STEP))
+        ):
             self._offset += len(skipped)
         data = self._output.read(count)
         self._offset += len(data)
@@ -223,8 +237,12 @@ def _find_program(path: str, kind: str) -> str:
         # Some builds list RAR archives but lack the codec, whose line ends in its name.
         if kind != "rar" or re.search(rb"\sRar5\r?$", _formats(program), re.MULTILINE):
             return program
-    raise ArchiveError(f"{path} is {what}, and {programs[0]} is a build of 7-Zip without RAR. {_GET_IT}")
+    raise ArchiveError(
+        f"{path} is {what}, and {programs[0]} is a build of 7-Zip without RAR. {_GET_IT}"
+    )
 
 
 def _formats(program: str) -> bytes:
-    return subprocess.run([program, "i"], stdin=subprocess.DEVNULL, capture_output=True, check=False).stdout
+    return subprocess.run(
+        [program, "i"], stdin=subprocess.DEVNULL, capture_output=True, check=False
+    ).stdout

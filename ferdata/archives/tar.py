@@ -32,7 +32,9 @@ class Tar(Archive):
             offset += _BLOCK
             if kind in b"Lx":  # a long name or a large size, for the member that follows
                 data = self._blob.read(offset, min(size, limits.LINE_BYTES))
-                extended |= {b"path": data.rstrip(b"\0")} if kind == b"L" else _PAX_RECORD.findall(data)
+                extended |= (
+                    {b"path": data.rstrip(b"\0")} if kind == b"L" else _PAX_RECORD.findall(data)
+                )
             elif kind != b"K":
                 if kind in b"0\x007":
                     name = extended.get(b"path") or _name(header)
@@ -50,12 +52,20 @@ class Tar(Archive):
 
     def _size(self, header: bytes, offset: int, extended: dict[bytes, bytes]) -> int:
         # The low half of an Adler-32 is one more than the sum of the bytes, and far quicker than sum().
-        total = (zlib_ng.adler32(header[:148]) & 0xFFFF) + (zlib_ng.adler32(header[156:]) & 0xFFFF) + 254
+        total = (
+            (zlib_ng.adler32(header[:148]) & 0xFFFF)
+            + (zlib_ng.adler32(header[156:]) & 0xFFFF)
+            + 254
+        )
         try:
             if (int(header[148:156].strip(b" \0"), 8) - total) % 65521 == 0:
                 if header[124] == 0x80:
                     return int.from_bytes(header[125:136])
-                size = int(extended[b"size"]) if b"size" in extended else int(header[124:136].strip(b" \0"), 8)
+                size = (
+                    int(extended[b"size"])
+                    if b"size" in extended
+                    else int(header[124:136].strip(b" \0"), 8)
+                )
                 if size >= 0:
                     return size
         except ValueError:
@@ -88,11 +98,15 @@ class Gzip(Archive):
         self._packed, self.path, self._name, self._budget = packed, packed.path, name, budget
 
     def members(self) -> Iterator[Member]:
-        size = int.from_bytes(self._packed.read(max(self._packed.size - 4, 0), 4), "little")  # modulo 4 GiB
+        size = int.from_bytes(
+            self._packed.read(max(self._packed.size - 4, 0), 4), "little"
+        )  # modulo 4 GiB
         yield Member(self, re.sub(r"(?i)\.gz$", "", self._name), size, 0)
 
     def blob(self, member: Member) -> Blob:
         return Inflated(self._packed, gzip=True, budget=self._budget)
 
     def read(self, members: Sequence[Member]) -> Iterator[bytes]:
-        return (self.blob(member).read(0, limits.IMAGE_BYTES + 1) for member in members)  # its size may be untrue
+        return (
+            self.blob(member).read(0, limits.IMAGE_BYTES + 1) for member in members
+        )  # its size may be untrue

@@ -10,7 +10,9 @@ from ferdata.archives.members import Member
 from ferdata.errors import ArchiveError
 from ferdata.wording import natural
 
-_LATER_VOLUME = re.compile(r"(\.part0*([2-9]|[1-9]\d+)\.rar|\.r\d\d|\.\d{3}|\.(part-?)?[a-z]{2}(?<!gz|7z))$")
+_LATER_VOLUME = re.compile(
+    r"(\.part0*([2-9]|[1-9]\d+)\.rar|\.r\d\d|\.\d{3}|\.(part-?)?[a-z]{2}(?<!gz|7z))$"
+)
 _SECOND_DOWNLOAD = re.compile(r" ?\(\d+\)(?=(\.\w+)+$)")
 _SLICE_SUFFIX = re.compile(r"(?<=\.)(zip|7z|tar|gz|tgz|rar)[._-](part-?)?(\d+|[a-z]{2}(?<!gz|7z))$")
 
@@ -32,7 +34,10 @@ def _alike(one: Member, other: Member) -> bool:
         return False
     blobs = one.archive.blob(one), other.archive.blob(other)
     try:
-        return all(blobs[0].read(at, STEP) == blobs[1].read(at, STEP) for at in (0, max(one.size - STEP, 0)))
+        return all(
+            blobs[0].read(at, STEP) == blobs[1].read(at, STEP)
+            for at in (0, max(one.size - STEP, 0))
+        )
     except ArchiveError:
         return False
 
@@ -53,5 +58,7 @@ def continues(first: Member, other: Member) -> bool:
     name = other.name.lower()
     suffix = _LATER_VOLUME.search(name)
     return (
-        suffix is not None and other.name != first.name and first.name.lower().startswith(name[: suffix.start()] + ".")
+        suffix is not None
+        and other.name != first.name
+        and first.name.lower().startswith(name[: suffix.start()] + ".")
     )

@@ -17,10 +17,13 @@ from ferdata.archives.zip import NeedsSevenZip, Zip
 from ferdata.errors import ArchiveError, FerdataError
 from ferdata.work import progress
 
-_GLANCE_MEMBERS = 30_000
-_GLANCE_BYTES = 64 << 20
+_QUICK_MEMBERS = 30_000
+_QUICK_BYTES = 64 << 20
 _FRONT_BYTES = 1 << 20
-_MEMBER_COST, _ARCHIVE_COST = 1 << 10, 1 << 20  # in bytes of a budget: even empty ones take time and memory
+_MEMBER_COST, _ARCHIVE_COST = (
+    1 << 10,
+    1 << 20,
+)  # in bytes of a budget: even empty ones take time and memory
 
 
 @dataclass
@@ -36,30 +39,36 @@ class Problem:
 class Listing:
     members: list[Member] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    leftovers: list[str] = field(default_factory=list)  # broken archives of which a whole copy is there too
-    glimpsed: list[str] = field(default_factory=list)  # names in archives that a glance did not open
-    abridged: bool = False  # whether a glance left anything out
+    leftovers: list[str] = field(
+        default_factory=list
+    )  # broken archives of which a whole copy is there too
+    unopened: list[str] = field(
+        default_factory=list
+    )  # names in archives that a quick look did not open
+    abridged: bool = False  # whether a quick look left anything out
 
 
-def walk(paths: Sequence[Path], ask: AskPassword | None = None, *, glance: bool = False) -> Listing:
-    """List every file that is neither junk nor an archive. A glance sees only the start of large archives."""
-    return _Walk(ask, glance).run(paths)
+def walk(paths: Sequence[Path], ask: AskPassword | None = None, *, quick: bool = False) -> Listing:
+    """List every file that is neither junk nor an archive. A quick look sees only the start of large archives."""
+    return _Walk(ask, quick).run(paths)
 
 
 class _Walk:
-    def __init__(self, ask: AskPassword | None, glance: bool) -> None:
-        self._ask, self._glance = ask, glance
+    def __init__(self, ask: AskPassword | None, quick: bool) -> None:
+        self._ask, self._quick = ask, quick
         self._listing = Listing()
         self._candidates: list[Member] = []
         self._bar = progress("Listing")
         self._count = 0
-        self._whole: dict[int, int] = {}  # the size of each archive that was listed, by a hash of its head
+        self._whole: dict[
+            int, int
+        ] = {}  # the size of each archive that was listed, by a hash of its head
         self._broken: list[tuple[int, int, Problem]] = []
         self._budgets: dict[Archive, Budget] = {}
 
     def run(self, paths: Sequence[Path]) -> Listing:
         with self._bar:
-            disk = Disk(paths, _GLANCE_MEMBERS if self._glance else None)
+            disk = Disk(paths, _QUICK_MEMBERS if self._quick else None)
             given = {path.name for path in paths}
             for member in disk.members():
                 self._add(member, always_sniff=member.basename in given)
@@ -95,20 +104,26 @@ class _Walk:
         """Look into one file, taking from `later` the volumes that belong to it."""
         found, head = list[Member](), b""
         named_archive = kinds.ARCHIVE_NAME.search(member.name)
-        if not member.archive.sniffs_cheaply and (self._glance or not named_archive):
+        if not member.archive.sniffs_cheaply and (self._quick or not named_archive):
             self._listing.abridged |= bool(named_archive)
             self._listing.members.append(member)
             return
         try:
             budget.spend(0)
-            head = member.archive.blob(member).read(0, HEAD_BYTES) if named_archive else member.head()
+            head = (
+                member.archive.blob(member).read(0, HEAD_BYTES) if named_archive else member.head()
+            )
             if kind := kinds.container(head):
                 if depth > limits.ARCHIVE_DEPTH:
-                    raise ArchiveError(f"{member.path} is nested past the limit of {limits.ARCHIVE_DEPTH}.")
+                    raise ArchiveError(
+                        f"{member.path} is nested past the limit of {limits.ARCHIVE_DEPTH}."
+                    )
                 budget.spend(_ARCHIVE_COST)
                 self._open(member, kind, later, found, budget)
                 self._whole[hash(head)] = member.size
-            elif (what := kinds.impostor(head)) and not member.name.lower().endswith((".html", ".htm")):
+            elif (what := kinds.wrong_content(head)) and not member.name.lower().endswith(
+                (".html", ".htm")
+            ):
                 raise ArchiveError(f"{member.path} is {what}.")
             elif named_archive:
                 raise ArchiveError(
@@ -118,13 +133,19 @@ class _Walk:
             else:
                 self._listing.members.append(member)
         except ArchiveError as error:
-            names = [inner.name for inner in found] or (self._front_names(member) if budget.left >= 0 else [])
-            self._broken.append((hash(head), member.size, Problem(member.path, str(error), [member.name, *names])))
+            names = [inner.name for inner in found] or (
+                self._front_names(member) if budget.left >= 0 else []
+            )
+            self._broken.append(
+                (hash(head), member.size, Problem(member.path, str(error), [member.name, *names]))
+            )
         else:
             for inner in found:
                 self._add(inner)
 
-    def _open(self, member: Member, kind: str, later: deque[Member], found: list[Member], budget: Budget) -> None:
+    def _open(
+        self, member: Member, kind: str, later: deque[Member], found: list[Member], budget: Budget
+    ) -> None:
         if kind == "zip":
             self._open_zip(member, later, found, budget)
             return
@@ -139,15 +160,20 @@ class _Walk:
         is_tar = kinds.container(inner.read(0, HEAD_BYTES)) == "tar"
         self._list(Tar(inner) if is_tar else Gzip(blob, member.basename, budget), found, budget)
 
-    def _open_zip(self, member: Member, later: deque[Member], found: list[Member], budget: Budget) -> None:
+    def _open_zip(
+        self, member: Member, later: deque[Member], found: list[Member], budget: Budget
+    ) -> None:
         parts, blobs = [member], [_blob(member)]
-        if self._glance and blobs[0].compressed and member.size > _GLANCE_BYTES:
-            self._listing.glimpsed += self._front_names(member)
+        if self._quick and blobs[0].compressed and member.size > _QUICK_BYTES:
+            self._listing.unopened += self._front_names(member)
             self._listing.abridged = True
             return
         while (archive := Zip.of(blobs)) is None:
             if not later or Zip.of([_blob(later[0])]):
-                raise cut(member.path, "the directory at the end of a zip is not there, or a volume is missing")
+                raise cut(
+                    member.path,
+                    "the directory at the end of a zip is not there, or a volume is missing",
+                )
             parts.append(later.popleft())
             blobs.append(_blob(parts[-1]))
         try:
@@ -160,16 +186,20 @@ class _Walk:
         self._budgets[archive] = budget
         for member in archive.members():
             if len(member.name) > limits.NAME_LENGTH:
-                raise ArchiveError(f"{archive.path} holds a name past the limit of {limits.NAME_LENGTH:,} characters.")
+                raise ArchiveError(
+                    f"{archive.path} holds a name past the limit of {limits.NAME_LENGTH:,} characters."
+                )
             found.append(member)
             budget.spend(member.size + _MEMBER_COST)
             self._count += 1
             if self._count % 1000 == 0:
                 self._bar.update(1000)
                 if self._count > limits.MEMBERS:
-                    raise FerdataError(f"{archive.path} takes the files past the limit of {limits.MEMBERS:,}.")
-            far = archive.compressed and member.offset + member.size > _GLANCE_BYTES
-            if self._glance and (far or len(found) >= _GLANCE_MEMBERS):
+                    raise FerdataError(
+                        f"{archive.path} takes the files past the limit of {limits.MEMBERS:,}."
+                    )
+            far = archive.compressed and member.offset + member.size > _QUICK_BYTES
+            if self._quick and (far or len(found) >= _QUICK_MEMBERS):
                 self._listing.abridged = True
                 return
 

@@ -63,8 +63,8 @@ class Zip(Archive):
         read, at, count = self._blob.read, self._directory.start, 0
         try:
             while at < self._directory.stop:
-                mark, flags, method, crc, packed, size, named, extra, comment, disk, offset = _ENTRY.unpack(
-                    read(at, _ENTRY.size)
+                mark, flags, method, crc, packed, size, named, extra, comment, disk, offset = (
+                    _ENTRY.unpack(read(at, _ENTRY.size))
                 )
                 if mark != b"PK\x01\x02":
                     break
@@ -77,7 +77,9 @@ class Zip(Archive):
                     continue
                 if flags & 1 or method not in (_STORED, _DEFLATED):
                     raise NeedsSevenZip
-                yield _Entry(self, name, size, self._starts[disk] + offset, packed, crc, method == _DEFLATED)
+                yield _Entry(
+                    self, name, size, self._starts[disk] + offset, packed, crc, method == _DEFLATED
+                )
         except (IndexError, struct.error) as error:
             raise damaged(self.path, "its directory is corrupt") from error
         if at != self._directory.stop or (count - self._count) % 65536:  # macOS lets the count wrap
@@ -86,14 +88,22 @@ class Zip(Archive):
     def blob(self, member: Member) -> Blob:
         assert isinstance(member, _Entry)
         blob: Blob = Window(self._blob, self._data_start(member), member.packed, member.path)
-        return Checked(Inflated(blob, gzip=False) if member.deflated else blob, member.size, member.crc)
+        return Checked(
+            Inflated(blob, gzip=False) if member.deflated else blob, member.size, member.crc
+        )
 
     def read(self, members: Sequence[Member]) -> Iterator[bytes]:
         for member in members:
             assert isinstance(member, _Entry)
-            data = self._blob.read(self._data_start(member), min(member.packed, 2 * member.size + 1024))
+            data = self._blob.read(
+                self._data_start(member), min(member.packed, 2 * member.size + 1024)
+            )
             try:
-                data = zlib_ng.decompressobj(-15).decompress(data, member.size + 1) if member.deflated else data
+                data = (
+                    zlib_ng.decompressobj(-15).decompress(data, member.size + 1)
+                    if member.deflated
+                    else data
+                )
             except INFLATE_ERROR as error:
                 raise damaged(member.path, "its compressed data is corrupt") from error
             if len(data) != member.size or zlib_ng.crc32(data) != member.crc:

@@ -1,7 +1,7 @@
 """Leaks and duplicates: finding them, and splits without them."""
 
+from ferdata.auditing.duplicates import THRESHOLD
 from ferdata.auditing.findings import Finding
 from ferdata.auditing.result import Audit, audit
-from ferdata.auditing.twins import THRESHOLD
 
 __all__ = ["THRESHOLD", "Audit", "Finding", "audit"]

@@ -28,7 +28,9 @@ def similarities(thumbnails: Pixels, ones: Array, others: Array, mirrored: Array
         some = slice(start, start + _PAIRS_AT_ONCE)
         moving = thumbnails[others[some]]
         moving[mirrored[some]] = moving[mirrored[some], :, ::-1]
-        return _fitted_correlation(thumbnails[ones[some]].astype(np.float32), moving.astype(np.float32))
+        return _fitted_correlation(
+            thumbnails[ones[some]].astype(np.float32), moving.astype(np.float32)
+        )
 
     scores = [np.empty(0, np.float32)]
     with progress("Comparing", len(ones), " pairs") as bar:
@@ -41,11 +43,18 @@ def similarities(thumbnails: Pixels, ones: Array, others: Array, mirrored: Array
 def moved(images: Array, moves: Array) -> Array:
     """Each image shifted and stretched: a move is x and y shift, then x and y stretch, in pixels at the edge."""
     count, base = len(images), np.arange(SIDE, dtype=np.float32)
-    x, y = (np.clip(base + moves[:, [axis]] + moves[:, [axis + 2]] * _AXIS, 0, SIDE - 1) for axis in (0, 1))
+    x, y = (
+        np.clip(base + moves[:, [axis]] + moves[:, [axis + 2]] * _AXIS, 0, SIDE - 1)
+        for axis in (0, 1)
+    )
     # One call for all: the images stand in a column, and each looks only into its own rows.
     y = y + SIDE * np.arange(count, dtype=np.float32)[:, None]
     maps = (np.repeat(x, SIDE, axis=0), np.repeat(y.reshape(-1, 1), SIDE, axis=1))
-    column = cv2.remap(images.reshape(-1, SIDE), *(m.astype(np.float32, copy=False) for m in maps), cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    column = cv2.remap(
+        images.reshape(-1, SIDE),
+        *(m.astype(np.float32, copy=False) for m in maps),
+        cv2.INTER_LINEAR,
+    )  # type: ignore[call-overload]
     return np.asarray(column).reshape(images.shape)
 
 
@@ -71,17 +80,23 @@ def _step(fixed: Array, moving: Array, blur: float) -> Array:
     across = moving @ smooth_across
     plain, dx, dy = smooth @ across, smooth @ (moving @ slope_across), slope @ across
     axis = _AXIS[_INNER][::2]
-    terms = np.stack([dx, dy, dx * axis, dy * axis[:, None], plain, smooth @ fixed @ smooth_across], axis=1)
+    terms = np.stack(
+        [dx, dy, dx * axis, dy * axis[:, None], plain, smooth @ fixed @ smooth_across], axis=1
+    )
     terms = terms.reshape(len(fixed), 6, -1)
     terms -= terms.mean(2, keepdims=True)
     products = terms @ terms.transpose(0, 2, 1)
     fit = np.linalg.solve(products[:, :5, :5] + np.eye(5), products[:, :5, 5:])[..., 0]
-    return np.asarray(fit[:, :4] / np.maximum(fit[:, 4:], 0.2), np.float32)  # the fifth term is the contrast
+    return np.asarray(
+        fit[:, :4] / np.maximum(fit[:, 4:], 0.2), np.float32
+    )  # the fifth term is the contrast
 
 
 def _detail(images: Array) -> Array:
     """The band between two blurs, with its strong edges tamed so that no outline outweighs the face."""
-    band = (_FINE @ images @ _FINE_ACROSS - _COARSE @ images @ _COARSE_ACROSS).reshape(len(images), -1)
+    band = (_FINE @ images @ _FINE_ACROSS - _COARSE @ images @ _COARSE_ACROSS).reshape(
+        len(images), -1
+    )
     strength = np.abs(band)
     strength += 2 * strength.mean(1, keepdims=True) + 1e-3
     band /= strength
@@ -96,8 +111,14 @@ def gaussian(sigma: float) -> Array:
 
 
 _FINE, _COARSE = gaussian(0.7)[_INNER], gaussian(1.6)[_INNER]
-_FINE_ACROSS, _COARSE_ACROSS = _FINE.T.copy(), _COARSE.T.copy()  # BLAS is slow on small transposed matrices
+_FINE_ACROSS, _COARSE_ACROSS = (
+    _FINE.T.copy(),
+    _COARSE.T.copy(),
+)  # BLAS is slow on small transposed matrices
 _FILTERS = {
-    blur: (gaussian(blur)[_INNER][::2].copy(), np.gradient(gaussian(blur), axis=0)[_INNER][::2].copy())
+    blur: (
+        gaussian(blur)[_INNER][::2].copy(),
+        np.gradient(gaussian(blur), axis=0)[_INNER][::2].copy(),
+    )
     for blur, _ in _ROUNDS
 }

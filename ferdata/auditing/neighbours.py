@@ -4,7 +4,7 @@ import numpy as np
 
 from ferdata.auditing.matching import SIDE, gaussian, moved
 from ferdata.images import Pixels
-from ferdata.splits.chance import Chance
+from ferdata.randomness import RandomGenerator
 from ferdata.store import Array
 from ferdata.work import progress
 
@@ -16,20 +16,29 @@ _SHRINK = gaussian(1.2)[3:-2:2]
 
 def candidates(thumbnails: Pixels, owners: Array) -> tuple[Array, Array, Array]:
     """Pairs of positions, the lower first, and whether one is mirrored. No pair has one owner."""
-    chance, count = Chance(0), len(thumbnails)
-    projection = _projection(thumbnails[chance.integers(count, _SAMPLE)], chance)
+    random, count = RandomGenerator(0), len(thumbnails)
+    projection = _projection(thumbnails[random.integers(count, _SAMPLE)], random)
     blocks = [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
     # The mirror images come second. They search, and are not searched.
     points = np.concatenate(
-        [_unit(_coarse(thumbnails[block, :, ::step]) @ projection) for step in (1, -1) for block in blocks]
+        [
+            _unit(_coarse(thumbnails[block, :, ::step]) @ projection)
+            for step in (1, -1)
+            for block in blocks
+        ]
     )
-    likeness, found = _nearest_in_cells(points, owners, _centres(points[:count], chance))
+    likeness, found = _nearest_in_cells(points, owners, _centres(points[:count], random))
     likeness, found = (np.hstack(np.split(each, 2)) for each in (likeness, found))
     best = np.argsort(-likeness, axis=1)[:, :_KEPT]
-    ones, others = np.repeat(np.arange(count), best.shape[1]), np.take_along_axis(found, best, 1).ravel()
+    ones, others = (
+        np.repeat(np.arange(count), best.shape[1]),
+        np.take_along_axis(found, best, 1).ravel(),
+    )
     mirrored = best.ravel() >= found.shape[1] // 2
     real = np.take_along_axis(likeness, best, 1).ravel() > -1
-    keys = np.unique(((np.minimum(ones, others) * count + np.maximum(ones, others)) * 2 + mirrored)[real])
+    keys = np.unique(
+        ((np.minimum(ones, others) * count + np.maximum(ones, others)) * 2 + mirrored)[real]
+    )
     return keys // 2 // count, keys // 2 % count, keys % 2 == 1
 
 
@@ -38,7 +47,9 @@ def _nearest_in_cells(points: Array, owners: Array, centres: Array) -> tuple[Arr
     probes = min(_PROBES, len(centres))
     cells = np.concatenate([_highest(block @ centres.T, probes) for block in _blocks(points)])
     likeness, found = np.full(cells.size, -2, np.float32), np.zeros(cells.size, np.intp)
-    members, visits = (_by_value(each, len(centres)) for each in (cells[: len(owners), 0], cells.ravel()))
+    members, visits = (
+        _by_value(each, len(centres)) for each in (cells[: len(owners), 0], cells.ravel())
+    )
     with progress("Searching", cells.size, " probes") as bar:
         for own, visitors in zip(members, visits, strict=True):
             for some in _blocks(visitors) if len(own) else ():
@@ -50,23 +61,29 @@ def _nearest_in_cells(points: Array, owners: Array, centres: Array) -> tuple[Arr
     return likeness.reshape(cells.shape), found.reshape(cells.shape)
 
 
-def _projection(sample: Pixels, chance: Chance) -> Array:
+def _projection(sample: Pixels, random: RandomGenerator) -> Array:
     """The directions in which images differ most from each other, relative to how edits change one image."""
-    moves = ((chance.fractions(len(sample), 4) - 0.5) * 3).astype(np.float32)
-    edited = np.concatenate([moved(*pair) for pair in zip(np.split(sample, 4), np.split(moves, 4), strict=True)])
-    gamma = 2 ** (chance.fractions(len(sample), 1, 1) - 0.5).astype(np.float32)
+    moves = ((random.fractions(len(sample), 4) - 0.5) * 3).astype(np.float32)
+    edited = np.concatenate(
+        [moved(*pair) for pair in zip(np.split(sample, 4), np.split(moves, 4), strict=True)]
+    )
+    gamma = 2 ** (random.fractions(len(sample), 1, 1) - 0.5).astype(np.float32)
     plain = _coarse(sample)
     change = _coarse(edited.astype(np.float32) ** gamma) - plain
     noise = change.T @ change / len(sample)
-    values, vectors = np.linalg.eigh(noise + np.eye(len(noise)) * (0.2 * noise.diagonal().mean() + 1e-9))
+    values, vectors = np.linalg.eigh(
+        noise + np.eye(len(noise)) * (0.2 * noise.diagonal().mean() + 1e-9)
+    )
     whitened = plain @ (whiten := vectors / np.sqrt(values))
-    return np.asarray(whiten @ np.linalg.eigh(whitened.T @ whitened)[1][:, -_DIMENSIONS:], np.float32)
+    return np.asarray(
+        whiten @ np.linalg.eigh(whitened.T @ whitened)[1][:, -_DIMENSIONS:], np.float32
+    )
 
 
-def _centres(points: Array, chance: Chance) -> Array:
+def _centres(points: Array, random: RandomGenerator) -> Array:
     """A few rounds of k-means on a sample, with as many cells as points in a cell."""
     cells = int(np.sqrt(len(points)))
-    sample = points[chance.permutation(len(points))[: 40 * cells]]
+    sample = points[random.permutation(len(points))[: 40 * cells]]
     centres = sample[:cells].copy()
     for _ in range(4):
         nearest, centres = (sample @ centres.T).argmax(1), centres * 1e-3
@@ -76,7 +93,9 @@ def _centres(points: Array, chance: Chance) -> Array:
 
 
 def _coarse(thumbnails: Array) -> Array:
-    small = (_SHRINK @ thumbnails.reshape(-1, SIDE, SIDE).astype(np.float32) @ _SHRINK.T).reshape(len(thumbnails), -1)
+    small = (_SHRINK @ thumbnails.reshape(-1, SIDE, SIDE).astype(np.float32) @ _SHRINK.T).reshape(
+        len(thumbnails), -1
+    )
     return _unit(small - small.mean(1, keepdims=True))
 
 
@@ -94,7 +113,9 @@ def _highest(products: Array, count: int) -> Array:
 
 
 def _by_value(values: Array, count: int) -> list[Array]:
-    return np.split(values.argsort(kind="stable"), np.bincount(values, minlength=count).cumsum()[:-1])
+    return np.split(
+        values.argsort(kind="stable"), np.bincount(values, minlength=count).cumsum()[:-1]
+    )
 
 
 def _blocks(items: Array) -> list[Array]:

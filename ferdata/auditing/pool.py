@@ -24,7 +24,8 @@ class Pool:
         self.file = np.repeat(np.arange(len(views)), np.diff(self.starts))
         datasets = [view.metadata.dataset for view in views]
         self.names = [
-            name if datasets.count(name) == 1 else str(v.path) for name, v in zip(datasets, views, strict=True)
+            name if datasets.count(name) == 1 else str(v.path)
+            for name, v in zip(datasets, views, strict=True)
         ]
 
     @cached_property
@@ -33,19 +34,27 @@ class Pool:
 
     def text(self, name: str) -> Array:
         """A text column; empty for a file that lacks it."""
-        return np.concatenate([v.array(name) if name in v.columns else np.full(len(v), "") for v in self.views])
+        return np.concatenate(
+            [v.array(name) if name in v.columns else np.full(len(v), "") for v in self.views]
+        )
 
     def codes(self, name: str) -> Array:
         """A number for each value of a text column, never shared between datasets; -1 where there is none."""
         codes, first = np.full(self.size, -1), 0
-        for dataset in dict.fromkeys(view.metadata.dataset for view in self.views if name in view.columns):
+        for dataset in dict.fromkeys(
+            view.metadata.dataset for view in self.views if name in view.columns
+        ):
             own = np.array([view.metadata.dataset == dataset for view in self.views])[self.file]
             distinct, inverse = np.unique(self.text(name)[own], return_inverse=True)
             codes[own], first = first + inverse, first + len(distinct)
         return codes
 
     def describe(self, sample: int) -> str:
-        return f"{self.names[self.file[sample]]}: {self.ids[sample]}" if len(self.views) > 1 else str(self.ids[sample])
+        return (
+            f"{self.names[self.file[sample]]}: {self.ids[sample]}"
+            if len(self.views) > 1
+            else str(self.ids[sample])
+        )
 
     def thumbnails(self, samples: Rows) -> Pixels:
         """Small grey copies of some samples, given in ascending order."""
@@ -60,7 +69,7 @@ class Pool:
                         count = len(batch["image"])
                         made[done : done + count], done = batch["image"][..., 0], done + count
                         bar.update(count)
-                    view.selection.store.release()
+                    view.selection.store.free_pages()
         return made
 
     def samples_of(self, folds: Folds) -> Rows:
@@ -71,7 +80,9 @@ class Pool:
                 if view.metadata.checksum == selection.store.metadata.checksum:
                     place = np.full(selection.store.size, -1)
                     place[view.selection.rows()] = self.starts[index] + np.arange(len(view))
-                    samples[split.source == source] = place[selection.rows(split.rows[split.source == source])]
+                    samples[split.source == source] = place[
+                        selection.rows(split.rows[split.source == source])
+                    ]
         if (samples < 0).any():
             raise FerdataError(f"{folds.name} has samples that are not among those being audited.")
         return samples

@@ -8,9 +8,9 @@ import numpy as np
 
 from ferdata import splits
 from ferdata.auditing import findings
+from ferdata.auditing.duplicates import THRESHOLD, find_twins
 from ferdata.auditing.pool import Pool
 from ferdata.auditing.sides import Sides
-from ferdata.auditing.twins import THRESHOLD, find_twins
 from ferdata.cells import number_cells, write_csv
 from ferdata.dataset import Dataset, Folds
 from ferdata.errors import FerdataError
@@ -47,7 +47,10 @@ class Audit:
         self._samples = np.arange(pool.size) if folds is None else pool.samples_of(folds)
         self.twins = find_twins(pool, threshold, most)
         self._sides = Sides(pool, self.twins, self._all_roles())
-        self.findings = [*findings.of_sides(pool, self._sides), *findings.of_images(pool, self.twins)]
+        self.findings = [
+            *findings.of_sides(pool, self._sides),
+            *findings.of_images(pool, self.twins),
+        ]
         self.findings += [] if folds is None else findings.of_classes(folds.split)
         self.leaks = any(finding.leak for finding in self.findings)
         self.notes = list(self._notes())
@@ -60,7 +63,9 @@ class Audit:
         ]
         verdict = "The split leaks." if self.leaks else "No leak was found."
         heading = f"{', '.join(self.pool.names)}: {counted(self.pool.size, 'sample')}, checked against {against}"
-        return "\n".join([heading, *layout(fields + [("note", note) for note in self.notes]), verdict])
+        return "\n".join(
+            [heading, *layout(fields + [("note", note) for note in self.notes]), verdict]
+        )
 
     def save_duplicates(self, path: PathLike, *, force: bool = False) -> None:
         """Write a CSV with a row for each sample that has a twin."""
@@ -71,7 +76,9 @@ class Audit:
         names, ids = [pool.names[file] for file in pool.file[samples]], pool.ids[samples].tolist()
         require_apart(path := Path(path).expanduser(), [view.path for view in pool.views])
         with whole_file(path, force) as file:
-            write_csv(file, [{"dataset": names, "id": ids, "exact_group": exact, "near_group": near}])
+            write_csv(
+                file, [{"dataset": names, "id": ids, "exact_group": exact, "near_group": near}]
+            )
 
     def leaked(self, fold: int) -> Array:
         """A mask over the split's rows: those that the fold validates or tests on, and that leak."""
@@ -80,11 +87,17 @@ class Audit:
     def without_leaks(self) -> Folds:
         """The folds with their leaked validation and test rows removed. It is not comparable with the original."""
         if self._folds is None:
-            raise FerdataError("Leaked rows are removed from a split. Give a protocol or a split to audit.")
+            raise FerdataError(
+                "Leaked rows are removed from a split. Give a protocol or a split to audit."
+            )
         split = self._folds.split
-        roles = np.array([np.where(self.leaked(fold), UNUSED, split.roles(fold)) for fold in range(split.count)])
+        roles = np.array(
+            [np.where(self.leaked(fold), UNUSED, split.roles(fold)) for fold in range(split.count)]
+        )
         if not (roles == splits.TEST).any(1).all():
-            raise FerdataError(f"Every test row of a fold of {split.name} leaks. Make new folds with `ferdata folds`.")
+            raise FerdataError(
+                f"Every test row of a fold of {split.name} leaks. Make new folds with `ferdata folds`."
+            )
         used = (roles != UNUSED).any(0)
         cleaned = replace(
             split,
@@ -95,22 +108,31 @@ class Audit:
         )
         return Folds(cleaned.as_variant("without-leaks"), self._folds.selections, Dataset)
 
-    def folds(self, k: int = 5, *, repeats: int = 1, seed: int = 0, val: float | None = None) -> Folds:
+    def folds(
+        self, k: int = 5, *, repeats: int = 1, seed: int = 0, val: float | None = None
+    ) -> Folds:
         """Balanced folds that keep duplicates together, for a dataset without subjects.
 
         The rows and targets are those of the audited split, or else the file's. One person may still be on both sides.
         """
         view, *others = self.pool.views
         if others or "subject" in view.columns or view.storage == "none":
-            raise FerdataError("These folds are for one file that has images and no subject ids. Use plain folds.")
+            raise FerdataError(
+                "These folds are for one file that has images and no subject ids. Use plain folds."
+            )
         table = view.selection.table()
         if self._folds is None:
-            target, protocol = view.selection.target or splits.stored_target(table), view.selection.protocol
+            target, protocol = (
+                view.selection.target or splits.stored_target(table),
+                view.selection.protocol,
+            )
         else:
             target, protocol = self._folds.split.target, self._folds.split.protocol
         twins = np.flatnonzero(self.twins.near >= 0)
         first = twins[np.unique(self.twins.near[twins], return_index=True)[1]]
-        links = np.vstack([np.column_stack([twins, first[self.twins.near[twins]]]), self.twins.pairs])
+        links = np.vstack(
+            [np.column_stack([twins, first[self.twins.near[twins]]]), self.twins.pairs]
+        )
         groups = linked(self.pool.size, *links.T)[self._samples]
         split = splits.make_folds(table, self._samples, target, protocol, k, repeats, seed, groups)
         note = "Duplicates stay together. These folds are not subject-exclusive: one person may be on both sides."
@@ -145,4 +167,6 @@ class Audit:
 
 
 def _examples(finding: findings.Finding) -> str:
-    return "" if finding.kind == "missing classes" else f" For example {some(finding.examples[:3])}."
+    return (
+        "" if finding.kind == "missing classes" else f" For example {some(finding.examples[:3])}."
+    )

@@ -5,8 +5,8 @@ from functools import reduce
 
 import numpy as np
 
+from ferdata.auditing.duplicates import Twins
 from ferdata.auditing.pool import Pool
-from ferdata.auditing.twins import Twins
 from ferdata.splits import TEST, TRAIN, VAL
 from ferdata.store import Array
 
@@ -17,7 +17,11 @@ class Sides:
     def __init__(self, pool: Pool, twins: Twins, folds: Iterable[Array]) -> None:
         """`folds` gives the role of every sample in each."""
         self._twins = twins
-        self._groups = {"subject": pool.codes("subject"), "sequence": pool.codes("sequence"), "exact": twins.exact}
+        self._groups = {
+            "subject": pool.codes("subject"),
+            "sequence": pool.codes("sequence"),
+            "exact": twins.exact,
+        }
         self.shared: dict[Key, Array] = {}  # masks of the samples that leak in any fold
         for roles in folds:
             for key, mask in self._leaks(roles):
@@ -26,12 +30,17 @@ class Sides:
 
     def leaked(self, roles: Array) -> Array:
         """A mask of one fold's validation and test samples that leak in any way."""
-        return reduce(np.logical_or, (mask for _, mask in self._leaks(roles)), np.zeros(len(roles), bool))
+        return reduce(
+            np.logical_or, (mask for _, mask in self._leaks(roles)), np.zeros(len(roles), bool)
+        )
 
     def _leaks(self, roles: Array) -> Iterator[tuple[Key, Array]]:
         for role, other in ((TEST, TRAIN), (VAL, TRAIN), (TEST, VAL)):
             judged, seen = roles == role, roles == other
             if judged.any() and seen.any():
-                masks = {kind: np.isin(codes, codes[seen & (codes >= 0)]) for kind, codes in self._groups.items()}
+                masks = {
+                    kind: np.isin(codes, codes[seen & (codes >= 0)])
+                    for kind, codes in self._groups.items()
+                }
                 masks["near"] = self._twins.touching(seen) & ~masks["exact"]
                 yield from (((kind, role, other), mask & judged) for kind, mask in masks.items())

@@ -31,8 +31,14 @@ def fit_predict(train: Array, target: Target, test: Array, standardise: bool) ->
         if truth.all() or not truth.any():
             return np.full(len(test), -_NEVER if truth.any() else _NEVER)
         # For classes, the weights that scikit-learn's own "balanced" gives each of its binary problems.
-        weights = "balanced" if target.codes is None else {True: 1 / (truth.mean() * len(np.unique(target.codes)))}
-        model = LinearSVC(C=strength, class_weight=weights, dual=dual, max_iter=5000, random_state=0)
+        weights = (
+            "balanced"
+            if target.codes is None
+            else {True: 1 / (truth.mean() * len(np.unique(target.codes)))}
+        )
+        model = LinearSVC(
+            C=strength, class_weight=weights, dual=dual, max_iter=5000, random_state=0
+        )
         return np.asarray(model.fit(rows, truth).decision_function(test))
 
     # The dual solver's random generator is shared between threads; the other needs a copy of the data for each.

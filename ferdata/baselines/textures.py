@@ -32,7 +32,9 @@ def hog(faces: Array) -> Array:
 
 def lbp(faces: Array) -> Array:
     """Histograms of the 59 uniform patterns of 8 neighbours."""
-    patterns = np.array([local_binary_pattern(face, 8, 1, "nri_uniform") for face in faces], np.intp)
+    patterns = np.array(
+        [local_binary_pattern(face, 8, 1, "nri_uniform") for face in faces], np.intp
+    )
     return np.sqrt(_histograms(patterns, _PATTERNS)).reshape(len(faces), -1)
 
 
@@ -40,16 +42,18 @@ def gabor(faces: Array) -> Array:
     """The mean magnitude in each cell, at 5 scales and 8 orientations."""
     spectra = fft.fft2((faces - faces.mean((1, 2), keepdims=True)).astype(np.float32))
     pool = np.repeat(np.eye(_CELLS, dtype=np.float32), _CELL, axis=1) / _CELL
-    return np.sqrt([pool @ np.abs(fft.ifft2(spectrum * _gabor_bank())) @ pool.T for spectrum in spectra]).reshape(
-        len(faces), -1
-    )
+    return np.sqrt(
+        [pool @ np.abs(fft.ifft2(spectrum * _gabor_bank())) @ pool.T for spectrum in spectra]
+    ).reshape(len(faces), -1)
 
 
 @cache
 def _gradients() -> tuple[Array, Array]:
     """The bin and the strength of every gradient that 8 bits allow."""
     dy, dx = np.mgrid[-255:256, -255:256].reshape(2, -1)
-    return (np.rad2deg(np.arctan2(dy, dx)) % 180 // (180 / _ORIENTATIONS)).astype(np.int8), np.hypot(dy, dx)
+    return (np.rad2deg(np.arctan2(dy, dx)) % 180 // (180 / _ORIENTATIONS)).astype(
+        np.int8
+    ), np.hypot(dy, dx)
 
 
 @cache
@@ -59,14 +63,18 @@ def _gabor_bank() -> Array:
         for theta in np.arange(8) * np.pi / 8:
             kernel = gabor_kernel(frequency, theta)
             padded = np.pad(kernel, [(0, SIDE - length) for length in kernel.shape])
-            bank.append(fft.fft2(np.roll(padded, [-(length // 2) for length in kernel.shape], (0, 1))))
+            bank.append(
+                fft.fft2(np.roll(padded, [-(length // 2) for length in kernel.shape], (0, 1)))
+            )
     return np.array(bank, np.complex64)
 
 
 def _histograms(bins: Array, count: int, weights: Array | None = None) -> Array:
     """Faces x cell rows x cell columns x bins."""
     slots = (np.arange(len(bins))[:, None, None] * _CELLS**2 + _CELL_OF) * count + bins
-    totals = np.bincount(slots.ravel(), None if weights is None else weights.ravel(), len(bins) * _CELLS**2 * count)
+    totals = np.bincount(
+        slots.ravel(), None if weights is None else weights.ravel(), len(bins) * _CELLS**2 * count
+    )
     return totals.reshape(len(bins), _CELLS, _CELLS, count)
 
 

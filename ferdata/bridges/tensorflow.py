@@ -25,6 +25,9 @@ def dataset(data: Loadable, batch_size: int, *, label: str | None = None, **opti
     def epoch() -> Iterator[tuple[Array, Array]]:
         return ((batch["image"], batch[label]) for batch in batches)
 
-    signature = tuple(tf.TensorSpec((None, *first[name].shape[1:]), first[name].dtype) for name in ("image", label))
+    signature = tuple(
+        tf.TensorSpec((None, *first[name].shape[1:]), first[name].dtype)
+        for name in ("image", label)
+    )
     pipeline = tf.data.Dataset.from_generator(epoch, output_signature=signature)
     return pipeline.apply(tf.data.experimental.assert_cardinality(len(batches)))

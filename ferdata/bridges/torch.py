@@ -27,10 +27,14 @@ class Loader:
     With `distributed`, each rank of `torch.distributed` gets its own share.
     """
 
-    def __init__(self, data: Loadable, batch_size: int, *, distributed: bool = False, **options: Any) -> None:
+    def __init__(
+        self, data: Loadable, batch_size: int, *, distributed: bool = False, **options: Any
+    ) -> None:
         if distributed:
             if not torch.distributed.is_initialized():
-                raise FerdataError("distributed=True needs torch.distributed.init_process_group() first.")
+                raise FerdataError(
+                    "distributed=True needs torch.distributed.init_process_group() first."
+                )
             options["shard"] = torch.distributed.get_rank(), torch.distributed.get_world_size()
         self.dataset, self._batches = data, data.batches(batch_size, **options)
 
@@ -38,7 +42,10 @@ class Loader:
         return len(self._batches)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return ({name: _converted(name, values) for name, values in batch.items()} for batch in self._batches)
+        return (
+            {name: _converted(name, values) for name, values in batch.items()}
+            for batch in self._batches
+        )
 
     def set_epoch(self, epoch: int) -> None:
         """Make the next loop this epoch, as when resuming."""
@@ -66,7 +73,11 @@ class Dataset(torch.utils.data.Dataset[dict[str, Any]]):  # type: ignore[misc, u
         colour: str | None = None,
         columns: Sequence[str] | None = None,
     ) -> None:
-        self.data, self.transform, self._pillow = data, transform, transform is not None and not tensors
+        self.data, self.transform, self._pillow = (
+            data,
+            transform,
+            transform is not None and not tensors,
+        )
         columns = ["id", data.label] if columns is None else columns
         self._options = Loading(size=size, crop=crop, colour=colour, columns=columns)
         _ = self._loader  # a mistake shows now, and not in a worker
@@ -83,11 +94,16 @@ class Dataset(torch.utils.data.Dataset[dict[str, Any]]):  # type: ignore[misc, u
     def __getitems__(self, indices: Sequence[int]) -> list[dict[str, Any]]:
         positions = np.array([range(len(self))[index] for index in indices], np.intp)
         chances = torch.rand(len(positions), FRACTIONS).numpy()  # DataLoader seeds each worker
-        images = [np.empty(shape, np.uint8) for shape in self._loader.shapes[positions].tolist() if shape]
+        images = [
+            np.empty(shape, np.uint8) for shape in self._loader.shapes[positions].tolist() if shape
+        ]
         batch = self._loader.load(positions, images or None, chances)
         columns: dict[str, Any] = {"image": [*map(self._image, images)]} if images else {}
         columns |= {name: list(_converted(name, values)) for name, values in batch.items()}
-        return [{name: values[index] for name, values in columns.items()} for index in range(len(positions))]
+        return [
+            {name: values[index] for name, values in columns.items()}
+            for index in range(len(positions))
+        ]
 
     @cached_property
     def _loader(self) -> Loads:

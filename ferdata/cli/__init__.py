@@ -14,7 +14,12 @@ import ferdata
 from ferdata.cli import auditing, converting, demo, exporting, inspecting, scoring, splitting
 from ferdata.cli.printing import complain
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 for command in (
     demo.demo,
     inspecting.identify,
@@ -38,7 +43,9 @@ for command in (
 
 
 @app.callback(invoke_without_command=True)
-def _options(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
     """Facial-expression datasets as one HDF5 format, with each paper's split by name."""
     if version:
         print(f"ferdata {ferdata.__version__}")
@@ -47,10 +54,14 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Show the v
 def main() -> None:
     # A scheduler's time limit or a closed terminal then unwinds like Ctrl-C, and leaves no partial file.
     for each in signal.Signals:
-        if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
+        if (
+            each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) != signal.SIG_IGN
+        ):  # as under nohup
             signal.signal(each, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a label that the console cannot show is no failure
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a label that the console cannot show is no failure
     try:
         app(prog_name="ferdata")
     except (ferdata.FerdataError, OSError) as error:  # such as a full disk under the printed result

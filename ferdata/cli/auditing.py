@@ -7,7 +7,14 @@ import typer
 from typer import Option
 
 import ferdata
-from ferdata.cli.choosing import AllowPartial, Files, ProtocolName, SplitFile, marked_split, require_outputs
+from ferdata.cli.choosing import (
+    AllowPartial,
+    Files,
+    ProtocolName,
+    SplitFile,
+    marked_split,
+    require_outputs,
+)
 from ferdata.cli.printing import Force, Json, show
 
 _LEAK_EXIT = 3
@@ -19,9 +26,15 @@ def audit(
     split: SplitFile = None,
     allow_partial: AllowPartial = False,
     duplicates: Annotated[Path | None, Option(help="Write the twins to this CSV.")] = None,
-    clean: Annotated[Path | None, Option(help="Write the split without its leaked rows, as CSV or JSON.")] = None,
-    threshold: Annotated[float | None, Option(help="The least similarity of near duplicates.")] = None,
-    fail_on_leak: Annotated[bool, Option("--fail-on-leak", help=f"Exit with {_LEAK_EXIT} if there is a leak.")] = False,
+    clean: Annotated[
+        Path | None, Option(help="Write the split without its leaked rows, as CSV or JSON.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="The least similarity of near duplicates.")
+    ] = None,
+    fail_on_leak: Annotated[
+        bool, Option("--fail-on-leak", help=f"Exit with {_LEAK_EXIT} if there is a leak.")
+    ] = False,
     force: Force = False,
     json: Json = False,
 ) -> None:
@@ -54,13 +67,23 @@ def report(
     protocol: ProtocolName = None,
     split: SplitFile = None,
     allow_partial: AllowPartial = False,
-    no_images: Annotated[bool, Option("--no-images", help="Leave out the faces, so that it can be shared.")] = False,
+    no_images: Annotated[
+        bool, Option("--no-images", help="Leave out the faces, so that it can be shared.")
+    ] = False,
     force: Force = False,
     json: Json = False,
 ) -> None:
     """Write one HTML page that shows the data, and opens offline."""
     require_outputs([out], [*files, split], force)
     data = [ferdata.open(file) for file in files]
-    ferdata.report(data, out, marked_split(data, protocol, split, allow_partial), images=not no_images, force=force)
-    warning = "" if no_images else " It holds licensed faces; --no-images makes one that can be shared."
+    ferdata.report(
+        data,
+        out,
+        marked_split(data, protocol, split, allow_partial),
+        images=not no_images,
+        force=force,
+    )
+    warning = (
+        "" if no_images else " It holds licensed faces; --no-images makes one that can be shared."
+    )
     show({"file": out}, f"Wrote {out}.{warning}", json)

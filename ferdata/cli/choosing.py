@@ -11,10 +11,15 @@ from ferdata.output import require_apart, require_free
 
 File = Annotated[Path, Argument(help="A ferdata file.")]
 Files = Annotated[list[Path], Argument(help="One or more ferdata files.")]
-ProtocolName = Annotated[str | None, Option("--protocol", help="A name from `ferdata protocols`, or a TOML file.")]
-SplitFile = Annotated[Path | None, Option("--split", help="A split that ferdata saved, or a CSV of your own.")]
+ProtocolName = Annotated[
+    str | None, Option("--protocol", help="A name from `ferdata protocols`, or a TOML file.")
+]
+SplitFile = Annotated[
+    Path | None, Option("--split", help="A split that ferdata saved, or a CSV of your own.")
+]
 AllowPartial = Annotated[
-    bool, Option("--allow-partial", help="Accept other counts than the paper's; marked not comparable.")
+    bool,
+    Option("--allow-partial", help="Accept other counts than the paper's; marked not comparable."),
 ]
 
 
@@ -37,7 +42,9 @@ def marked_split(
     """For commands whose own output says that a copy is partial, so that they need not refuse it."""
     folds = chosen_split(files, protocol, split, allow_partial=True)
     if folds is not None and not (split or folds.comparable or allow_partial):
-        remark(f"This copy lacks the counts of {folds.name}, so its results are marked not comparable.")
+        remark(
+            f"This copy lacks the counts of {folds.name}, so its results are marked not comparable."
+        )
     return folds
 
 

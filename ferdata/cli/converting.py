@@ -8,13 +8,30 @@ from typer import Argument, Option
 
 import ferdata
 from ferdata.cli.inspecting import file_facts, file_text
-from ferdata.cli.printing import Colour, Crop, Force, Json, Size, ask_password, command, complain, remark, show
+from ferdata.cli.printing import (
+    Colour,
+    Crop,
+    Force,
+    Json,
+    Size,
+    ask_password,
+    command,
+    complain,
+    remark,
+    show,
+)
 
 
 def convert(
-    paths: Annotated[list[Path], Argument(help="Downloads, folders that hold them, or one ferdata file.")],
-    out: Annotated[Path, Option("--out", "-o", help="FILE.h5, or a folder for all the datasets found.")],
-    dataset: Annotated[str | None, Option(help="affectnet, ckplus, disfa, fer2013, rafdb or rafdb-compound.")] = None,
+    paths: Annotated[
+        list[Path], Argument(help="Downloads, folders that hold them, or one ferdata file.")
+    ],
+    out: Annotated[
+        Path, Option("--out", "-o", help="FILE.h5, or a folder for all the datasets found.")
+    ],
+    dataset: Annotated[
+        str | None, Option(help="affectnet, ckplus, disfa, fer2013, rafdb or rafdb-compound.")
+    ] = None,
     release: Annotated[str | None, Option(help="Which release, where several are there.")] = None,
     size: Size = None,
     crop: Crop = None,
@@ -61,7 +78,9 @@ def convert(
         show({"files": written}, "", json)
     if failed:
         if len(written) + len(failed) > 1:
-            remark(f"Not converted: {', '.join(failed)}. To try one alone, add --dataset {failed[0]}.")
+            remark(
+                f"Not converted: {', '.join(failed)}. To try one alone, add --dataset {failed[0]}."
+            )
         raise typer.Exit(1)
 
 
@@ -69,8 +88,16 @@ def _next_steps(data: "ferdata.Dataset", path: Path) -> str:
     from ferdata import manifests
 
     about = data.metadata
-    protocol = "ferplus-majority" if "trainer_votes" in data.columns else manifests.dataset(about.dataset).protocol
-    partial = [] if all(count.agrees or count.what == "images" for count in about.counts) else ["--allow-partial"]
+    protocol = (
+        "ferplus-majority"
+        if "trainer_votes" in data.columns
+        else manifests.dataset(about.dataset).protocol
+    )
+    partial = (
+        []
+        if all(count.agrees or count.what == "images" for count in about.counts)
+        else ["--allow-partial"]
+    )
     steps = [command("split", path, "--protocol", protocol, "-o", f"{protocol}.csv", *partial)]
     if "subject" in data.columns:
         steps.append(command("folds", path, "-k", 3, "-o", f"{about.dataset}-folds.csv"))
@@ -84,7 +111,9 @@ def _next_steps(data: "ferdata.Dataset", path: Path) -> str:
 
 def fetch(
     name: Annotated[str, Argument(help="ferplus")],
-    out: Annotated[Path | None, Option("--out", "-o", help="The folder; by default ./ferplus.")] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="The folder; by default ./ferplus.")
+    ] = None,
     url: Annotated[str | None, Option(help="A mirror to fetch from.")] = None,
     force: Force = False,
     json: Json = False,

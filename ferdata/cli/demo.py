@@ -18,7 +18,8 @@ _SIZES = {"ckplus": 36}  # subjects: with fewer, what a network learns from them
 
 
 def demo(
-    folder: Annotated[Path, Argument(help="Where everything goes.")] = Path("ferdata-demo"), force: Force = False
+    folder: Annotated[Path, Argument(help="Where everything goes.")] = Path("ferdata-demo"),
+    force: Force = False,
 ) -> None:
     """Make synthetic downloads of every dataset, then convert, split, load and report them."""
     from ferdata import manifests, synthetic
@@ -33,16 +34,32 @@ def demo(
         print('   DISFA is labels only: its videos need PyAV (pip install ".[video]").')
     print(f"2. {command('convert', downloads, '-o', data)}")
     paths = ferdata.convert(downloads, data)
-    print(f"3. Splitting by each dataset's first protocol into {splits}, and loading a shuffled batch\n")
-    rows: list[list[object]] = [["file", "samples", "protocol", "folds", "train", "test", "first batch"]]
+    print(
+        f"3. Splitting by each dataset's first protocol into {splits}, and loading a shuffled batch\n"
+    )
+    rows: list[list[object]] = [
+        ["file", "samples", "protocol", "folds", "train", "test", "first batch"]
+    ]
     for path in paths:
         dataset = ferdata.open(path)
-        folds = dataset.split(manifests.dataset(dataset.metadata.dataset).protocol, allow_partial=True)
+        folds = dataset.split(
+            manifests.dataset(dataset.metadata.dataset).protocol, allow_partial=True
+        )
         folds.save(splits / f"{folds.name}.csv")
         fold, size = folds[0], 64 if dataset.storage == "encoded" else None
         batch = next(fold.train.batches(16, shuffle=True, size=size))
         shape = " x ".join(map(str, batch["image"].shape)) if "image" in batch else "labels only"
-        rows.append([path.name, len(dataset), folds.name, len(folds), len(fold.train), len(fold.test), shape])
+        rows.append(
+            [
+                path.name,
+                len(dataset),
+                folds.name,
+                len(folds),
+                len(fold.train),
+                len(fold.test),
+                shape,
+            ]
+        )
     print(*aligned(rows), sep="\n")
     print(f"\n4. Auditing them, and writing {folder / _PAGE}")
     ferdata.report([ferdata.open(path) for path in paths], folder / _PAGE, force=force)
@@ -61,8 +78,14 @@ def _prepare(folder: Path, force: bool) -> list[Path]:
     own, mark = [folder / name for name in ("downloads", "data", "splits")], folder / _MARK
     earlier = mark.is_file() and mark.read_bytes() == _ABOUT.encode()
     if any(path.exists() for path in (*own, mark, folder / _PAGE)) and not (force and earlier):
-        advice = "Choose another folder, or replace it with --force." if earlier else "Choose another folder."
-        raise ferdata.FerdataError(f"{folder} holds {'a demo' if earlier else 'other files'} already. {advice}")
+        advice = (
+            "Choose another folder, or replace it with --force."
+            if earlier
+            else "Choose another folder."
+        )
+        raise ferdata.FerdataError(
+            f"{folder} holds {'a demo' if earlier else 'other files'} already. {advice}"
+        )
     for path in own:
         shutil.rmtree(path, ignore_errors=True)
     with whole_file(mark, force) as file:

@@ -14,11 +14,15 @@ from ferdata.wording import counted
 
 def export(
     file: File,
-    out: Annotated[Path, Option("--out", "-o", help="A file for npz, csv or NAME.parquet; otherwise a folder.")],
+    out: Annotated[
+        Path, Option("--out", "-o", help="A file for npz, csv or NAME.parquet; otherwise a folder.")
+    ],
     format: Annotated[str, Option(help="npz, csv, parquet, imagefolder, webdataset or croissant.")],
     protocol: ProtocolName = None,
     split: SplitFile = None,
-    fold: Annotated[int | None, Option(help="Which fold, from 0, where the split has several.")] = None,
+    fold: Annotated[
+        int | None, Option(help="Which fold, from 0, where the split has several.")
+    ] = None,
     role: Annotated[str | None, Option(help="Only train, val or test.")] = None,
     allow_partial: AllowPartial = False,
     size: Size = None,
@@ -41,14 +45,16 @@ def export(
         views = {"train": whole.train, "val": whole.val, "test": whole.test}
         if role not in (None, *views):
             raise ferdata.FerdataError(f"The role {role!r} is unknown. Choose train, val or test.")
-        chosen, offered = (views[role], len(views[role])) if role else (whole, sum(map(len, views.values())))
+        chosen, offered = (
+            (views[role], len(views[role])) if role else (whole, sum(map(len, views.values())))
+        )
         for note in folds.notes:
             remark(note)
     elif fold is not None or role:
-        raise ferdata.FerdataError("--fold and --role choose from a split. Give --protocol or --split.")
+        raise ferdata.FerdataError(
+            "--fold and --role choose from a split. Give --protocol or --split."
+        )
     count = ferdata.export(chosen, out, format, size=size, crop=crop, colour=colour, force=force)
-    text = (
-        f"Wrote {counted(count, 'sample')} to {out}. The licence of {data.metadata.dataset} applies to this copy too."
-    )
+    text = f"Wrote {counted(count, 'sample')} to {out}. The licence of {data.metadata.dataset} applies to this copy too."
     text += f" Left out {offered - count:,} without a class." if count < offered else ""
     show({"out": out, "samples": count, "left_out": offered - count}, text, json)

@@ -26,7 +26,9 @@ def as_json(result: object) -> str:
 
     import msgspec
 
-    return json.dumps(msgspec.to_builtins(result, enc_hook=str), indent=2)  # in ASCII, which every console can show
+    return json.dumps(
+        msgspec.to_builtins(result, enc_hook=str), indent=2
+    )  # in ASCII, which every console can show
 
 
 def remark(text: object) -> None:
@@ -39,8 +41,14 @@ def complain(error: Exception) -> None:
 
 def command(*words: object) -> str:
     """A command that can be pasted into this system's shell."""
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["ferdata", *map(str, words)])
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(
+        ["ferdata", *map(str, words)]
+    )
 
 
 def ask_password(archive: str) -> str:
-    return getpass.getpass(f"Password for {archive} (Enter skips it): ") if sys.stdin and sys.stdin.isatty() else ""
+    return (
+        getpass.getpass(f"Password for {archive} (Enter skips it): ")
+        if sys.stdin and sys.stdin.isatty()
+        else ""
+    )

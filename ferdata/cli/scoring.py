@@ -6,7 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ferdata
-from ferdata.cli.choosing import AllowPartial, File, Files, ProtocolName, SplitFile, marked_split, require_outputs
+from ferdata.cli.choosing import (
+    AllowPartial,
+    File,
+    Files,
+    ProtocolName,
+    SplitFile,
+    marked_split,
+    require_outputs,
+)
 from ferdata.cli.printing import Force, Json, Seed, as_json, command, show
 from ferdata.output import whole_file
 from ferdata.wording import counted
@@ -16,19 +24,33 @@ Format = Annotated[str, Option(help="text, markdown, latex or csv.")]
 
 def score(
     files: Files,
-    predictions: Annotated[Path, Argument(help="A CSV with id, and prediction or a column for each label.")],
+    predictions: Annotated[
+        Path, Argument(help="A CSV with id, and prediction or a column for each label.")
+    ],
     protocol: ProtocolName = None,
     split: SplitFile = None,
     allow_partial: AllowPartial = False,
-    name: Annotated[str | None, Option(help="What to call them in a table; by default, as their file.")] = None,
-    against: Annotated[Path | None, Option(help="Other predictions, for a paired comparison.")] = None,
-    by: Annotated[list[str] | None, Option(help="Also score each group of this column; may be repeated.")] = None,
-    groups: Annotated[Path | None, Option(help="Your CSV with id or subject, and the --by columns.")] = None,
-    near_duplicates: Annotated[bool | None, Option(help="Whether near duplicates count as leaks.")] = None,
+    name: Annotated[
+        str | None, Option(help="What to call them in a table; by default, as their file.")
+    ] = None,
+    against: Annotated[
+        Path | None, Option(help="Other predictions, for a paired comparison.")
+    ] = None,
+    by: Annotated[
+        list[str] | None, Option(help="Also score each group of this column; may be repeated.")
+    ] = None,
+    groups: Annotated[
+        Path | None, Option(help="Your CSV with id or subject, and the --by columns.")
+    ] = None,
+    near_duplicates: Annotated[
+        bool | None, Option(help="Whether near duplicates count as leaks.")
+    ] = None,
     resamples: Annotated[int, Option(help="Bootstrap samples; 0 for no intervals.")] = 1000,
     seed: Seed = 0,
     format: Format = "text",
-    out: Annotated[Path | None, Option("--out", "-o", help="Also save SCORE.json, for `ferdata table`.")] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="Also save SCORE.json, for `ferdata table`.")
+    ] = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
@@ -41,7 +63,9 @@ def score(
     data = [ferdata.open(file) for file in files]
     folds = marked_split(data, protocol, split, allow_partial)
     if (folds is None and len(data) > 1) or (groups and not by):
-        raise ferdata.FerdataError("Several files need --protocol or --split, and --groups needs --by.")
+        raise ferdata.FerdataError(
+            "Several files need --protocol or --split, and --groups needs --by."
+        )
     result = ferdata.score(
         data[0] if folds is None else folds,
         predictions,
@@ -69,12 +93,18 @@ def table(
     percent: Annotated[bool, Option("--percent", help="Multiply by 100.")] = False,
 ) -> None:
     """Put saved scores side by side: a row for each method, and a column for each protocol."""
-    print(ferdata.results_table(scores, format, metrics=metric or (), by=by, intervals=intervals, percent=percent))
+    print(
+        ferdata.results_table(
+            scores, format, metrics=metric or (), by=by, intervals=intervals, percent=percent
+        )
+    )
 
 
 def baseline(
     files: Files,
-    features: Annotated[str, Option(help="hog, lbp, gabor, shape, appearance, or fusion of the last two.")],
+    features: Annotated[
+        str, Option(help="hog, lbp, gabor, shape, appearance, or fusion of the last two.")
+    ],
     out: Annotated[Path, Option("--out", "-o", help="PREDICTIONS.csv")],
     protocol: ProtocolName = None,
     split: SplitFile = None,
@@ -89,12 +119,19 @@ def baseline(
     require_outputs([out], [*files, split], force)
     data = [ferdata.open(file) for file in files]
     if not (protocol or split):
-        protocol = manifests.dataset(data[0].metadata.dataset).protocol if len(data) == 1 else "cross-dataset"
+        protocol = (
+            manifests.dataset(data[0].metadata.dataset).protocol
+            if len(data) == 1
+            else "cross-dataset"
+        )
     folds = marked_split(data, protocol, split, allow_partial)
     assert folds is not None
     count = len(ferdata.baseline(folds, features, out, seed=seed, force=force)["id"])
     chosen = [
-        word for option, value in (("--protocol", protocol), ("--split", split)) if value for word in (option, value)
+        word
+        for option, value in (("--protocol", protocol), ("--split", split))
+        if value
+        for word in (option, value)
     ]
     step = command("score", *files, out, *chosen)
     text = f"Wrote {counted(count, 'prediction')} for {folds.name} to {out}.\nNext:\n  {step}"
@@ -103,7 +140,9 @@ def baseline(
 
 def leakage(
     file: File,
-    out: Annotated[Path | None, Option("--out", "-o", help="Also draw the table, as CHART.svg.")] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="Also draw the table, as CHART.svg.")
+    ] = None,
     k: Annotated[int, Option("-k", help="The number of folds.")] = 5,
     seeds: Annotated[int, Option(help="How many different sets of folds.")] = 5,
     force: Force = False,
@@ -117,5 +156,8 @@ def leakage(
     if out:
         with whole_file(out, force) as chart:
             chart.write(result.chart().encode())
-    rows = [{"features": name, "classifier": kind} | schemes for (name, kind), schemes in result.results.items()]
+    rows = [
+        {"features": name, "classifier": kind} | schemes
+        for (name, kind), schemes in result.results.items()
+    ]
     show({"metric": result.metric, "results": rows}, repr(result), json)

@@ -17,22 +17,33 @@ Out = Annotated[Path, Option("--out", "-o", help="OUT.csv or OUT.json.")]
 Val = Annotated[float | None, Option(help="Carve this share of the training rows for validation.")]
 
 
-def protocols(name: Annotated[str | None, Argument(help="Show this one in full.")] = None, json: Json = False) -> None:
+def protocols(
+    name: Annotated[str | None, Argument(help="Show this one in full.")] = None, json: Json = False
+) -> None:
     """List the protocols, or describe one."""
     from ferdata import manifests
-    from ferdata.manifests.wording import protocol_fields
+    from ferdata.manifests.in_words import protocol_fields
 
     if name:
         protocol = manifests.protocol(name)
-        show(protocol, "\n".join([f"{protocol.name}: {protocol.title}", *layout(protocol_fields(protocol))]), json)
+        show(
+            protocol,
+            "\n".join([f"{protocol.name}: {protocol.title}", *layout(protocol_fields(protocol))]),
+            json,
+        )
     else:
         every = [manifests.protocol(name) for name in manifests.protocol_names()]
-        show(every, "\n".join(aligned([[protocol.name, protocol.title] for protocol in every])), json)
+        show(
+            every, "\n".join(aligned([[protocol.name, protocol.title] for protocol in every])), json
+        )
 
 
 def split(
     files: Annotated[
-        list[Path], Argument(help="A ferdata file; across datasets, the one to train on and the one to test on.")
+        list[Path],
+        Argument(
+            help="A ferdata file; across datasets, the one to train on and the one to test on."
+        ),
     ],
     protocol: Annotated[str, Option(help="A name from `ferdata protocols`, or a TOML file.")],
     out: Out,
@@ -62,10 +73,13 @@ def folds(
     protocol: Annotated[str | None, Option(help="Take this protocol's rows and targets.")] = None,
     allow_partial: AllowPartial = False,
     by_duplicates: Annotated[
-        bool, Option("--by-duplicates", help="For a dataset without subjects: keep duplicates together.")
+        bool,
+        Option("--by-duplicates", help="For a dataset without subjects: keep duplicates together."),
     ] = False,
     subject: Annotated[str | None, Option(help="A CSV's subject column.")] = None,
-    target: Annotated[list[str] | None, Option(help="A CSV's column to balance; may be repeated.")] = None,
+    target: Annotated[
+        list[str] | None, Option(help="A CSV's column to balance; may be repeated.")
+    ] = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
@@ -84,16 +98,26 @@ def folds(
         made = audit.folds(k, repeats=repeats, seed=seed, val=val).split
     elif is_hdf5(file):
         if subject or target:
-            raise ferdata.FerdataError("--subject and --target are for a CSV. For a ferdata file, use --protocol.")
+            raise ferdata.FerdataError(
+                "--subject and --target are for a CSV. For a ferdata file, use --protocol."
+            )
         data = ferdata.open(file)
         made = data.folds(
-            k, loso=loso, repeats=repeats, seed=seed, val=val, protocol=protocol, allow_partial=allow_partial
+            k,
+            loso=loso,
+            repeats=repeats,
+            seed=seed,
+            val=val,
+            protocol=protocol,
+            allow_partial=allow_partial,
         ).split
     else:
         if protocol:
             raise ferdata.FerdataError("--protocol is for a ferdata file. For a CSV, use --target.")
         table, labels = splits.read_own_table(file, subject, target or [])
-        made = splits.with_validation(splits.make_folds(table, None, labels, None, k, repeats, seed), val, seed)
+        made = splits.with_validation(
+            splits.make_folds(table, None, labels, None, k, repeats, seed), val, seed
+        )
     _finish(made, out, force, json)
 
 

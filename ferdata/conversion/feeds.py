@@ -39,7 +39,9 @@ def download_feed(samples: Samples) -> Feed | None:
         return Feed(rows, lambda: _chunked(_video_frames(samples)), video=True)
     if samples.files:
         sizes = {row: member.size for member, row in samples.files.items()}
-        return Feed(np.array(sorted(sizes)), lambda: _chunked(_files(samples.files)), sum(sizes.values()))
+        return Feed(
+            np.array(sorted(sizes)), lambda: _chunked(_files(samples.files)), sum(sizes.values())
+        )
     return None
 
 
@@ -53,13 +55,16 @@ def stored_feed(store: Store) -> Feed | None:
     def images() -> Iterator[tuple[int, Source]]:
         for some in np.array_split(rows, len(rows) // 1024 + 1):
             yield from zip(some.tolist(), store.sources(some), strict=True)
-            store.release()
+            store.free_pages()
 
     return Feed(np.arange(store.size), lambda: _chunked(images()), store.path.stat().st_size)
 
 
 def _array_feed(pixels: Array) -> Feed:
-    rows, step = np.arange(len(pixels)), max(min(_CHUNK_BYTES // pixels[0].nbytes, 8 * _CHUNK_IMAGES), 1)
+    rows, step = (
+        np.arange(len(pixels)),
+        max(min(_CHUNK_BYTES // pixels[0].nbytes, 8 * _CHUNK_IMAGES), 1),
+    )
     spans = [slice(start, start + step) for start in range(0, len(rows), step)]
     return Feed(rows, lambda: ((rows[span], pixels[span]) for span in spans))
 
@@ -91,7 +96,9 @@ def _video_frames(samples: Samples) -> Iterator[tuple[int, Source]]:
                 repeats += repeat
                 yield rows[count - 1], pixels
             elif count > 2 * len(rows) + 100:
-                raise FerdataError(f"{member.path} is far longer than its labels. It is not the released video.")
+                raise FerdataError(
+                    f"{member.path} is far longer than its labels. It is not the released video."
+                )
         if count < len(rows):
             raise FerdataError(
                 f"{member.path} is cut short: it has {count:,} frames, and its labels have {len(rows):,}. "
@@ -102,7 +109,9 @@ def _video_frames(samples: Samples) -> Iterator[tuple[int, Source]]:
             samples.notes.append(f"{member.basename} has {surplus} after its last label, left out.")
         if repeats:
             dropped = counted(repeats, "dropped frame")
-            samples.notes.append(f"{member.basename} has {dropped}, for which the frame before stands.")
+            samples.notes.append(
+                f"{member.basename} has {dropped}, for which the frame before stands."
+            )
 
 
 def _chunked(images: Iterable[tuple[int, Source]]) -> Iterator[Chunk]:

@@ -1,4 +1,4 @@
-"""What some downloads are, from a glance at their member lists."""
+"""What some downloads are, from a quick look at their member lists."""
 
 from dataclasses import dataclass
 from posixpath import commonpath
@@ -15,7 +15,9 @@ class Download:
     official: bool
     found: dict[str, list[str]]  # what each part holds: the files or folders that it is in
     missing: list[str]
-    unseen: list[str]  # parts that a glance did not meet, and that may lie deeper in a large archive
+    unseen: list[
+        str
+    ]  # parts that a quick look did not meet, and that may lie deeper in a large archive
     problems: list[str]
     access: str
 
@@ -28,7 +30,7 @@ class Identification:
 
 def identify(paths: Paths, *, password: AskPassword | None = None) -> Identification:
     """Say which datasets and releases lie in some files and folders, and what each lacks."""
-    result = survey(as_paths(paths), None, password, glance=True)
+    result = survey(as_paths(paths), None, password, quick=True)
     downloads = [
         _describe(result.found[dataset], release, result.abridged)
         for dataset in result.datasets()
@@ -42,7 +44,9 @@ def _describe(found: Found, release: str, abridged: bool) -> Download:
     manifest = found.manifest
     facts = manifest.releases[release] if release else None
     parts = facts.parts if facts else {}
-    present = {part.holds: _places(found.parts[key]) for key, part in parts.items() if found.has(key)}
+    present = {
+        part.holds: _places(found.parts[key]) for key, part in parts.items() if found.has(key)
+    }
     absent = [
         part.holds + (f" ({part.files[0]})" if part.files else "")
         for part in parts.values()

@@ -39,4 +39,6 @@ class Options:
 
 def _check(option: str, value: str | None, allowed: list[str]) -> None:
     if value is not None and value not in allowed:
-        raise FerdataError(f"{value!r} is no choice for {option}. Choose from {', '.join(allowed)}.")
+        raise FerdataError(
+            f"{value!r} is no choice for {option}. Choose from {', '.join(allowed)}."
+        )

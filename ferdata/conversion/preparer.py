@@ -6,10 +6,20 @@ from functools import lru_cache
 import numpy as np
 import xxhash
 
-from ferdata.archives import impostor
+from ferdata.archives import wrong_content
 from ferdata.conversion.feeds import Chunk
 from ferdata.errors import ImageError, SizeError
-from ferdata.images import Framing, Pixels, Shape, Source, encode_jpeg, encode_png, probe, prove, render
+from ferdata.images import (
+    Framing,
+    Pixels,
+    Shape,
+    Source,
+    encode_jpeg,
+    encode_png,
+    probe,
+    render,
+    verified_shape,
+)
 from ferdata.store import Array
 
 
@@ -34,7 +44,11 @@ class Preparer:
 
     def __call__(self, chunk: Chunk) -> Prepared:
         rows, sources = chunk
-        if isinstance(sources, np.ndarray) and sources.shape[1:] == self.array_shape and not self.framing.size:
+        if (
+            isinstance(sources, np.ndarray)
+            and sources.shape[1:] == self.array_shape
+            and not self.framing.size
+        ):
             hashes = list(map(xxhash.xxh3_64_hexdigest, sources))
             return Prepared(rows.tolist(), hashes, [self.array_shape] * len(rows), pixels=sources)
         done = Prepared()
@@ -46,7 +60,7 @@ class Preparer:
                 else:
                     shape = self._render(row, source, block[len(done.rows)])
             except ImageError as error:
-                what = len(source) and impostor(bytes(source[:512]))
+                what = len(source) and wrong_content(bytes(source[:512]))
                 done.failures[row] = f"the image file is {what}" if what else str(error)
                 continue
             done.rows.append(row)
@@ -58,7 +72,11 @@ class Preparer:
     def _render(self, row: int, source: Source, out: Pixels) -> Shape:
         shape = probe(source)
         if self.framing.size:
-            render(source, out, _centre_square(shape) if self.squares is None else self.squares[row].tolist())
+            render(
+                source,
+                out,
+                _centre_square(shape) if self.squares is None else self.squares[row].tolist(),
+            )
         elif self.keep_channels and shape[2] > out.shape[2]:
             raise SizeError("grey and colour")
         else:
@@ -74,7 +92,7 @@ class Preparer:
         elif isinstance(source, np.ndarray):
             pixels, shape = source, probe(source)
         else:
-            done.file_shapes.append(prove(source))
+            done.file_shapes.append(verified_shape(source))
             done.files.append(bytes(source))
             return done.file_shapes[-1]
         done.file_shapes.append(probe(pixels))

@@ -33,7 +33,9 @@ class Outcome:
     remarks: list[str] = field(default_factory=list)
 
 
-def convert(paths: Paths, out: PathLike, *, password: AskPassword | None = None, **options: Any) -> list[Path]:
+def convert(
+    paths: Paths, out: PathLike, *, password: AskPassword | None = None, **options: Any
+) -> list[Path]:
     """Convert downloads, and return the files written.
 
     Args:
@@ -54,7 +56,9 @@ def convert(paths: Paths, out: PathLike, *, password: AskPassword | None = None,
     return [outcome.path for outcome in outcomes if outcome.path]
 
 
-def conversions(paths: Paths, out: PathLike, options: Options, ask: AskPassword | None) -> Iterator[Outcome]:
+def conversions(
+    paths: Paths, out: PathLike, options: Options, ask: AskPassword | None
+) -> Iterator[Outcome]:
     """Convert one dataset after another. The failure of one does not stop the rest."""
     sources, out = as_paths(paths), Path(out).expanduser()
     one_file = out.suffix.lower() in _FILE_SUFFIXES
@@ -77,7 +81,9 @@ def conversions(paths: Paths, out: PathLike, options: Options, ask: AskPassword 
     for name in names:
         outcome = Outcome(name, remarks=remarks)
         try:
-            outcome.path = _convert(result, out if one_file else out / f"{name}.h5", options, outcome, len(names) > 1)
+            outcome.path = _convert(
+                result, out if one_file else out / f"{name}.h5", options, outcome, len(names) > 1
+            )
         except UnusableError as error:
             skipped.append(Outcome(name, error=error))
             continue
@@ -97,15 +103,23 @@ def _datasets(result: Survey, sources: list[Path], asked: str | None) -> list[st
         return [asked]
     if names and not asked:
         return names
-    message = [f"Found no {manifests.dataset(asked).title if asked else 'dataset'} in {some(sources)}."]
+    message = [
+        f"Found no {manifests.dataset(asked).title if asked else 'dataset'} in {some(sources)}."
+    ]
     if names:
         message.append(f"What is there looks like {', '.join(names)}: see `ferdata identify`.")
     message += [problem.message for problem in (result.suspects() or result.problems)[:3]]
     for name, found in result.found.items():
-        if name not in names and (extras := [members[0].basename for members in found.parts.values() if members]):
-            message.append(f"{some(extras)} can only be added to the download of {found.manifest.title} itself.")
+        if name not in names and (
+            extras := [members[0].basename for members in found.parts.values() if members]
+        ):
+            message.append(
+                f"{some(extras)} can only be added to the download of {found.manifest.title} itself."
+            )
     if result.strays and not names:
-        message.append(f"There are images or videos, such as {result.strays[0].path}, but in no known layout.")
+        message.append(
+            f"There are images or videos, such as {result.strays[0].path}, but in no known layout."
+        )
     if asked:
         message += [manifests.dataset(asked).hint, f"To get it: {manifests.dataset(asked).access}"]
     else:
@@ -115,12 +129,17 @@ def _datasets(result: Survey, sources: list[Path], asked: str | None) -> list[st
 
 def _remarks(result: Survey) -> list[str]:
     inaccessible = [problem for problem in result.problems if not problem.names]
-    remarks = list(dict.fromkeys(f"Skipped: {problem.message}" for problem in result.suspects() + inaccessible))
+    remarks = list(
+        dict.fromkeys(f"Skipped: {problem.message}" for problem in result.suspects() + inaccessible)
+    )
     remarks += [
-        f"Skipped: {path} is an unfinished copy of a download that is there whole." for path in result.leftovers
+        f"Skipped: {path} is an unfinished copy of a download that is there whole."
+        for path in result.leftovers
     ]
     if strays := [member.basename for member in result.strays]:
-        remarks.append(f"Ignored {counted(len(strays), 'image or video file')} of no dataset: {some(strays)}.")
+        remarks.append(
+            f"Ignored {counted(len(strays), 'image or video file')} of no dataset: {some(strays)}."
+        )
     return remarks
 
 
@@ -129,7 +148,11 @@ def _convert(result: Survey, path: Path, options: Options, outcome: Outcome, sha
     found = result.found.pop(outcome.dataset)
     release = _release(found, options, outcome)
     draft = drafts.from_download(found, release, options)
-    if not draft.feed and not options.labels_only and (beside := _unmatched(result, found, draft, shared)):
+    if (
+        not draft.feed
+        and not options.labels_only
+        and (beside := _unmatched(result, found, draft, shared))
+    ):
         raise FerdataError(
             f"{found.manifest.title}'s labels match none of the images, videos or unreadable archives beside "
             f"them, such as {beside[0]}. Keep the released names, or convert the labels alone with --labels-only."
@@ -141,11 +164,22 @@ def _convert(result: Survey, path: Path, options: Options, outcome: Outcome, sha
 
 def _unmatched(result: Survey, found: Found, draft: Draft, shared: bool) -> list[str]:
     """What may be the images of labels that matched none. A folder `shared` by datasets has a few photos anyway."""
-    parts = [key for each in found.manifest.releases.values() for key, p in each.parts.items() if p.role == "images"]
+    parts = [
+        key
+        for each in found.manifest.releases.values()
+        for key, p in each.parts.items()
+        if p.role == "images"
+    ]
     own = [member.path for key in parts for member in found.parts[key][:1]]
     if not shared:
-        return own + [member.path for member in result.strays] + [problem.path for problem in result.suspects()]
-    suffixes, one_file_each = (VIDEO_SUFFIXES, "sequence") if found.manifest.filmed else (IMAGE_SUFFIXES, "id")
+        return (
+            own
+            + [member.path for member in result.strays]
+            + [problem.path for problem in result.suspects()]
+        )
+    suffixes, one_file_each = (
+        (VIDEO_SUFFIXES, "sequence") if found.manifest.filmed else (IMAGE_SUFFIXES, "id")
+    )
     strays = [member.path for member in result.strays if member.name.lower().endswith(suffixes)]
     return own + strays * (2 * len(strays) >= len(np.unique(draft.columns[one_file_each].values)))
 
@@ -176,7 +210,9 @@ def _release(found: Found, options: Options, outcome: Outcome) -> str:
 
 def _derive(sources: list[Path], path: Path | None, options: Options) -> Outcome:
     if len(sources) > 1 or path is None:
-        raise FerdataError("A ferdata file is converted on its own, to another name that ends in .h5.")
+        raise FerdataError(
+            "A ferdata file is converted on its own, to another name that ends in .h5."
+        )
     verify(sources[0])  # or a damaged file would pass on its damage under a fresh checksum
     store = Store(sources[0])
     write(drafts.from_store(store, options), path, options)

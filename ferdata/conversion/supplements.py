@@ -11,7 +11,9 @@ from ferdata.work import progress
 _TIMEOUT = 30  # seconds of silence
 
 
-def fetch(name: str, folder: PathLike | None = None, *, url: str | None = None, force: bool = False) -> Path:
+def fetch(
+    name: str, folder: PathLike | None = None, *, url: str | None = None, force: bool = False
+) -> Path:
     """Download a supplement ("ferplus") into a folder, by default one of that name, and return the folder.
 
     Each file is checked by SHA-256, and one that is already there and right is kept. `url` names a mirror.
@@ -47,7 +49,9 @@ def _download(url: str, sha256: str) -> bytearray:
             response.raise_for_status()
             length = response.headers.get("Content-Length", "")
             exact = length.isdecimal() and "Content-Encoding" not in response.headers
-            with progress(url.rpartition("/")[2], int(length) if exact else None, "B", delay=0) as bar:
+            with progress(
+                url.rpartition("/")[2], int(length) if exact else None, "B", delay=0
+            ) as bar:
                 for piece in response.iter_content(1 << 16):
                     data += piece
                     bar.update(len(piece))

@@ -9,7 +9,15 @@ from pathlib import Path
 
 from ferdata import manifests
 from ferdata.adapters import ADAPTERS, Parts, Pattern
-from ferdata.archives import ARCHIVE_NAME, IMAGE_SUFFIXES, VIDEO_SUFFIXES, AskPassword, Member, Problem, walk
+from ferdata.archives import (
+    ARCHIVE_NAME,
+    IMAGE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    AskPassword,
+    Member,
+    Problem,
+    walk,
+)
 from ferdata.errors import ArchiveError
 from ferdata.manifests import Manifest
 from ferdata.output import PathLike
@@ -17,7 +25,14 @@ from ferdata.work import progress
 
 Paths = PathLike | Iterable[PathLike]
 # A broken file of such a name is blamed on a dataset only if more of that dataset is there.
-_EVERYDAY_NAMES = ("training.csv", "validation.csv", "manual.zip", "auto.zip", "original.zip", "landmarks.zip")
+_EVERYDAY_NAMES = (
+    "training.csv",
+    "validation.csv",
+    "manual.zip",
+    "auto.zip",
+    "original.zip",
+    "landmarks.zip",
+)
 _Rule = tuple[str, str, Pattern]  # dataset, part, pattern
 
 
@@ -27,11 +42,13 @@ class Found:
 
     manifest: Manifest
     parts: Parts = field(default_factory=lambda: defaultdict(list))
-    glimpsed: set[str] = field(default_factory=set)  # parts known by name only
-    problems: list[tuple[Problem, set[str]]] = field(default_factory=list)  # each with the parts it holds
+    unopened: set[str] = field(default_factory=set)  # parts known by name only
+    problems: list[tuple[Problem, set[str]]] = field(
+        default_factory=list
+    )  # each with the parts it holds
 
     def has(self, part: str) -> bool:
-        return bool(self.parts[part]) or part in self.glimpsed
+        return bool(self.parts[part]) or part in self.unopened
 
     def releases(self) -> list[str]:
         """Those present, best first: with labels, then with images, then in the manifest's order."""
@@ -41,7 +58,9 @@ class Found:
         }
         return sorted(
             (name for name in roles if roles[name]),
-            key=lambda name: [roles[name].isdisjoint({role, "both"}) for role in ("labels", "images")],
+            key=lambda name: [
+                roles[name].isdisjoint({role, "both"}) for role in ("labels", "images")
+            ],
         )
 
 
@@ -59,11 +78,17 @@ class Survey:
         return self.found[dataset]
 
     def datasets(self) -> list[str]:
-        return sorted(name for name, found in self.found.items() if found.releases() or found.problems)
+        return sorted(
+            name for name, found in self.found.items() if found.releases() or found.problems
+        )
 
     def suspects(self) -> list[Problem]:
         """The unreadable files that could have been a download."""
-        return [p for p in self.problems if ARCHIVE_NAME.search(p.path) or p.path.lower().endswith(".csv")]
+        return [
+            p
+            for p in self.problems
+            if ARCHIVE_NAME.search(p.path) or p.path.lower().endswith(".csv")
+        ]
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -71,10 +96,16 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(path).expanduser() for path in each]
 
 
-def survey(paths: list[Path], dataset: str | None, ask: AskPassword | None, *, glance: bool = False) -> Survey:
-    listing = walk(paths, ask, glance=glance)
+def survey(
+    paths: list[Path], dataset: str | None, ask: AskPassword | None, *, quick: bool = False
+) -> Survey:
+    listing = walk(paths, ask, quick=quick)
     result = Survey(leftovers=listing.leftovers, abridged=listing.abridged)
-    rules = [(name, part, p) for name, adapter in ADAPTERS.items() for part, p in adapter.patterns.items()]
+    rules = [
+        (name, part, p)
+        for name, adapter in ADAPTERS.items()
+        for part, p in adapter.patterns.items()
+    ]
     by_name = [rule for rule in rules if not rule[2].weak and not rule[2].test]
     by_content = [rule for rule in rules if rule[2].test]
     weak = [rule for rule in rules if rule[2].weak and rule[0] == dataset]
@@ -93,8 +124,8 @@ def survey(paths: list[Path], dataset: str | None, ask: AskPassword | None, *, g
             elif member.name.lower().endswith((".csv", ".txt")):
                 unknown.append(member)
             bar.update()
-    for name, parts in _owners(listing.glimpsed, by_name).items():
-        result.of(name).glimpsed |= parts
+    for name, parts in _owners(listing.unopened, by_name).items():
+        result.of(name).unopened |= parts
     for problem in listing.problems:
         owners = _owners(problem.names, by_name)
         if _shape(problem.path) in _EVERYDAY_NAMES:
@@ -135,7 +166,12 @@ def _claim(member: Member, rules: list[_Rule]) -> _Rule | None:
 def _owners(names: list[str], rules: list[_Rule]) -> dict[str, set[str]]:
     """Whose parts some names are: by the members' patterns or, failing that, by the usual names of downloads."""
     sample = names[:: len(names) // 2000 + 1]
-    claims = [(dataset, part) for name in sample for dataset, part, p in rules if p.match(name) is not None]
+    claims = [
+        (dataset, part)
+        for name in sample
+        for dataset, part, p in rules
+        if p.match(name) is not None
+    ]
     owners = defaultdict(set)
     for dataset, part in claims or _named_like(sample):
         owners[dataset].add(part)
@@ -144,7 +180,11 @@ def _owners(names: list[str], rules: list[_Rule]) -> dict[str, set[str]]:
 
 def _named_like(names: list[str]) -> Iterator[tuple[str, str]]:
     shapes = set(map(_shape, names))
-    return ((dataset, part) for dataset, _, part, shape in (_usual_names() if shapes else ()) if shape in shapes)
+    return (
+        (dataset, part)
+        for dataset, _, part, shape in (_usual_names() if shapes else ())
+        if shape in shapes
+    )
 
 
 @cache

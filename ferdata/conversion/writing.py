@@ -15,7 +15,7 @@ from ferdata.conversion.feeds import Chunk, Feed
 from ferdata.conversion.options import Options
 from ferdata.conversion.preparer import Preparer
 from ferdata.errors import FerdataError, ImageError, SizeError
-from ferdata.images import Framing, follow, follows_pixels, probe
+from ferdata.images import Framing, in_output_pixels, is_in_stored_pixels, probe
 from ferdata.manifests import Manifest
 from ferdata.store import Array, Column, Count, Metadata, Writer, fingerprint, writing
 from ferdata.wording import counted, natural
@@ -59,9 +59,13 @@ def write(draft: Draft, path: Path, options: Options) -> None:
         _write(replace(draft, metadata=metadata), path, options, framing, None)
 
 
-def _write(draft: Draft, path: Path, options: Options, framing: Framing, shape: tuple[int, int] | None) -> None:
+def _write(
+    draft: Draft, path: Path, options: Options, framing: Framing, shape: tuple[int, int] | None
+) -> None:
     columns, feed, ids = dict(draft.columns), draft.feed, draft.columns["id"].array()
-    landmarks, boxes = (columns[name].values if name in columns else None for name in ("landmarks", "box"))
+    landmarks, boxes = (
+        columns[name].values if name in columns else None for name in ("landmarks", "box")
+    )
     squares = framing.face_squares(landmarks, boxes, np.arange(len(ids))) if feed else None
     reasons = _unusable(feed, squares, len(ids)) | _known_exclusions(draft.manifest, ids)
     kept = np.ones(len(ids), bool)
@@ -72,7 +76,9 @@ def _write(draft: Draft, path: Path, options: Options, framing: Framing, shape: 
             array_shape = (*shape, framing.channels) if shape else None
             keep_channels = not (options.colour or options.storage == "array")
             preparer = Preparer(framing, squares, array_shape, keep_channels, feed.video)
-            room = _image_bytes(feed, preparer, int(kept.sum())) + sum(c.values.nbytes for c in columns.values())
+            room = _image_bytes(feed, preparer, int(kept.sum())) + sum(
+                c.values.nbytes for c in columns.values()
+            )
             _require_room(path, room)
             hashes, shapes, failures = _write_images(writer, feed, preparer, slots)
             reasons |= failures
@@ -82,10 +88,14 @@ def _write(draft: Draft, path: Path, options: Options, framing: Framing, shape: 
                 squares = framing.centre_squares(shapes) if squares is None else squares
                 columns |= _followed(columns, squares, framing.size)
             steps = metadata.pixel_steps + _steps(preparer, shapes[kept])
-            metadata = changed(metadata, pixel_steps=steps, colour="grey" if framing.channels == 1 else "rgb")
+            metadata = changed(
+                metadata, pixel_steps=steps, colour="grey" if framing.channels == 1 else "rgb"
+            )
         if not kept.any():
             row, why = next(iter(reasons.items()))
-            raise FerdataError(f"None of {counted(len(ids), 'sample')} is usable. The first, {ids[row]}: {why}.")
+            raise FerdataError(
+                f"None of {counted(len(ids), 'sample')} is usable. The first, {ids[row]}: {why}."
+            )
         counts = _counts(draft, columns, kept, ids)
         if metadata.completeness == "complete" and not all(count.agrees for count in counts):
             metadata = changed(metadata, completeness="partial")
@@ -94,23 +104,40 @@ def _write(draft: Draft, path: Path, options: Options, framing: Framing, shape: 
         notes = list(dict.fromkeys(draft.notes()))
         metadata = changed(metadata, counts=counts, fingerprint=fingerprint(columns), notes=notes)
         excluded = draft.excluded | {str(ids[row]): why for row, why in reasons.items()}
-        writer.finish(slots[kept], columns.values(), {k: excluded[k] for k in sorted(excluded, key=natural)}, metadata)
+        writer.finish(
+            slots[kept],
+            columns.values(),
+            {k: excluded[k] for k in sorted(excluded, key=natural)},
+            metadata,
+        )
 
 
 def _unusable(feed: Feed | None, squares: Array | None, count: int) -> dict[int, str]:
     uncroppable = [] if squares is None else np.flatnonzero(np.isnan(squares[:, 0])).tolist()
-    absent = [] if feed is None else np.setdiff1d(np.arange(count), feed.rows, assume_unique=True).tolist()
+    absent = (
+        []
+        if feed is None
+        else np.setdiff1d(np.arange(count), feed.rows, assume_unique=True).tolist()
+    )
     return dict.fromkeys(uncroppable, _NO_GEOMETRY) | dict.fromkeys(absent, "the image is missing")
 
 
-def _write_images(writer: Writer, feed: Feed, preparer: Preparer, slots: Array) -> tuple[Array, Array, dict[int, str]]:
+def _write_images(
+    writer: Writer, feed: Feed, preparer: Preparer, slots: Array
+) -> tuple[Array, Array, dict[int, str]]:
     """Return the hash and the shape of each row's source, and why some failed."""
-    hashes, shapes, failures = np.zeros(len(slots), "S16"), np.ones((len(slots), 3), np.int32), dict[int, str]()
+    hashes, shapes, failures = (
+        np.zeros(len(slots), "S16"),
+        np.ones((len(slots), 3), np.int32),
+        dict[int, str](),
+    )
 
     def wanted(chunk: Chunk) -> Chunk:
         rows, sources = chunk
         at = np.flatnonzero(slots[rows] >= 0)
-        return chunk if len(at) == len(rows) else (rows[at], [sources[index] for index in at.tolist()])
+        return (
+            chunk if len(at) == len(rows) else (rows[at], [sources[index] for index in at.tolist()])
+        )
 
     with (
         progress("Converting", int((slots >= 0).sum()), " images") as bar,
@@ -130,7 +157,11 @@ def _write_images(writer: Writer, feed: Feed, preparer: Preparer, slots: Array) 
 
 def _known_exclusions(manifest: Manifest, ids: Array) -> dict[int, str]:
     certain = (exclusion for exclusion in manifest.errata.exclusions if exclusion.certain)
-    return {int(row): exclusion.reason for exclusion in certain for row in np.flatnonzero(ids == exclusion.id)}
+    return {
+        int(row): exclusion.reason
+        for exclusion in certain
+        for row in np.flatnonzero(ids == exclusion.id)
+    }
 
 
 def _counts(draft: Draft, columns: dict[str, Column], kept: Array, ids: Array) -> list[Count]:
@@ -146,11 +177,15 @@ def _counts(draft: Draft, columns: dict[str, Column], kept: Array, ids: Array) -
 
 def _followed(columns: dict[str, Column], squares: Array, size: int) -> dict[str, Column]:
     """The landmarks and boxes in the pixels of the new images."""
-    moved = {name: replace(c, values=np.empty_like(c.values)) for name, c in columns.items() if follows_pixels(c.path)}
+    moved = {
+        name: replace(c, values=np.empty_like(c.values))
+        for name, c in columns.items()
+        if is_in_stored_pixels(c.path)
+    }
     for name, column in moved.items():
         for start in range(0, len(squares), _FOLLOW_ROWS):
             rows = slice(start, start + _FOLLOW_ROWS)
-            column.values[rows] = follow(columns[name].values[rows], squares[rows], size)
+            column.values[rows] = in_output_pixels(columns[name].values[rows], squares[rows], size)
     return moved
 
 

@@ -34,7 +34,9 @@ class Combined(Loadable):
             raise FerdataError("There is nothing to concatenate.")
         self.views = views
         self._starts = np.cumsum([0, *map(len, views)])
-        self._shared = [name for name in views[0].columns if len({_meaning(view, name) for view in views}) == 1]
+        self._shared = [
+            name for name in views[0].columns if len({_meaning(view, name) for view in views}) == 1
+        ]
         self._shared = [name for name in self._shared if name not in _OWN_MEANING]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -58,8 +60,17 @@ class Combined(Loadable):
     def table(self) -> "pd.DataFrame":
         import pandas as pd
 
-        joined = pd.concat([view.table.assign(dataset=view.metadata.dataset) for view in self.views], ignore_index=True)
-        return joined[[name for name in dict.fromkeys(["dataset", "id", "subject", *self._shared]) if name in joined]]
+        joined = pd.concat(
+            [view.table.assign(dataset=view.metadata.dataset) for view in self.views],
+            ignore_index=True,
+        )
+        return joined[
+            [
+                name
+                for name in dict.fromkeys(["dataset", "id", "subject", *self._shared])
+                if name in joined
+            ]
+        ]
 
     def sample(self, index: int) -> Sample:
         part = int(np.searchsorted(self._starts, index, side="right")) - 1
@@ -68,17 +79,31 @@ class Combined(Loadable):
         return shared | {"dataset": self.views[part].metadata.dataset}
 
     def loader(self, options: Loading) -> Loads:
-        columns = self.columns if options.columns is None else [name for name in options.columns if name != "image"]
+        columns = (
+            self.columns
+            if options.columns is None
+            else [name for name in options.columns if name != "image"]
+        )
         if unknown := [name for name in columns if name not in self.columns]:
-            raise FerdataError(f"The files do not share {unknown[0]!r}. They share {', '.join(self.columns)}.")
+            raise FerdataError(
+                f"The files do not share {unknown[0]!r}. They share {', '.join(self.columns)}."
+            )
         # Grey if any is: otherwise colour would tell a model which dataset a face is from.
         colour = options.colour or min(view.metadata.colour for view in self.views)
-        each = replace(options, colour=colour, columns=[name for name in columns if name != "dataset"])
-        names = np.array([view.metadata.dataset for view in self.views]) if "dataset" in columns else None
+        each = replace(
+            options, colour=colour, columns=[name for name in columns if name != "dataset"]
+        )
+        names = (
+            np.array([view.metadata.dataset for view in self.views])
+            if "dataset" in columns
+            else None
+        )
         return _Loader([view.loader(each) for view in self.views], self._starts, names)
 
     def _clips(self, options: Loading) -> Rows:
-        return np.concatenate([view._clips(options) + at for view, at in zip(self.views, self._starts, strict=False)])
+        return np.concatenate(
+            [view._clips(options) + at for view, at in zip(self.views, self._starts, strict=False)]
+        )
 
     def _codes(self) -> Array:
         return np.concatenate([view.array("target") for view in self.views])
@@ -91,7 +116,9 @@ class _Loader:
         self.decodes_in_place = any(loader.decodes_in_place for loader in loaders)
         shapes = [loader.shapes for loader in loaders if len(loader.shapes)] or [loaders[0].shapes]
         if len({each.shape[1] for each in shapes}) > 1:
-            raise FerdataError("Some of these files hold labels only, and cannot share a batch with the others.")
+            raise FerdataError(
+                "Some of these files hold labels only, and cannot share a batch with the others."
+            )
         self.shapes = np.concatenate(shapes)
 
     def load(self, positions: Rows, images: Images | None, chances: Array) -> Batch:
@@ -100,22 +127,32 @@ class _Loader:
         for index in np.unique(part):
             own = np.flatnonzero(part == index)
             slots = None if images is None else [images[at] for at in own.tolist()]
-            pieces.append(self._loaders[index].load(positions[own] - self._starts[index], slots, chances[own]))
+            pieces.append(
+                self._loaders[index].load(positions[own] - self._starts[index], slots, chances[own])
+            )
         back = part.argsort(kind="stable").argsort()
-        batch = {name: np.concatenate([piece[name] for piece in pieces])[back] for name in pieces[0]}
+        batch = {
+            name: np.concatenate([piece[name] for piece in pieces])[back] for name in pieces[0]
+        }
         return batch if self._names is None else batch | {"dataset": self._names[part]}
 
 
 def _recoded(view: Dataset) -> Dataset:
     """The view with its classes, a split's or the stored ones, as a target in the shared codes."""
     target = view.selection.labels()
-    if target.kind != "class" or not set(target.classes) <= set(EXPRESSIONS) or not target.known().all():
+    if (
+        target.kind != "class"
+        or not set(target.classes) <= set(EXPRESSIONS)
+        or not target.known().all()
+    ):
         raise FerdataError(
             f"Not every sample of this view of {view.metadata.dataset} has one expression class, so it cannot be "
             "concatenated. Take its rows from a split with classes, such as `ds.split(...)[0].train`."
         )
     codes = np.array([EXPRESSIONS.index(name) for name in target.classes], np.int64)[target.values]
-    return Dataset(replace(view.selection, target=Target("class", EXPRESSIONS, codes), protocol=None))
+    return Dataset(
+        replace(view.selection, target=Target("class", EXPRESSIONS, codes), protocol=None)
+    )
 
 
 def _meaning(view: Dataset, name: str) -> object:

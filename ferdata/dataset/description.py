@@ -14,7 +14,9 @@ def describe(selection: Selection) -> str:
     store, about = selection.store, selection.store.metadata
     store.require_unchanged()
     known = about.dataset in manifests.dataset_names()  # a later ferdata may have written it
-    release = manifests.dataset(about.dataset).release_title(about.release) if known else about.release
+    release = (
+        manifests.dataset(about.dataset).release_title(about.release) if known else about.release
+    )
     part = "" if selection.chosen is None else f"{len(selection):,} of "
     fields = [
         ("release", f"{about.release}: {release}; this copy is {about.completeness}"),
@@ -23,8 +25,15 @@ def describe(selection: Selection) -> str:
         ("licence", about.licence),
     ]
     if selection.target and selection.target.classes:
-        fields.insert(-1, ("target", f"{selection.target.kind}: {', '.join(selection.target.classes)}"))
-    return "\n".join([f"{about.dataset}: {part}{counted(store.size, 'sample')} in {store.path.name}", *layout(fields)])
+        fields.insert(
+            -1, ("target", f"{selection.target.kind}: {', '.join(selection.target.classes)}")
+        )
+    return "\n".join(
+        [
+            f"{about.dataset}: {part}{counted(store.size, 'sample')} in {store.path.name}",
+            *layout(fields),
+        ]
+    )
 
 
 def _images(store: Store) -> str:
@@ -33,7 +42,9 @@ def _images(store: Store) -> str:
     shapes = store.shapes(np.arange(store.size))
     height, width, _ = shapes[0]
     size = f"{width}x{height}" if (shapes[:, :2] == (height, width)).all() else "mixed sizes"
-    colours = " and ".join(name for name, channels in (("grey", 1), ("RGB", 3)) if (shapes[:, 2] == channels).any())
+    colours = " and ".join(
+        name for name, channels in (("grey", 1), ("RGB", 3)) if (shapes[:, 2] == channels).any()
+    )
     return f"{size}, {colours}, stored as {'an array' if store.storage == 'array' else 'encoded files'}"
 
 

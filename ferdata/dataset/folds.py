@@ -55,7 +55,10 @@ class Folds(Sequence[Fold]):
     """The folds of a split. Printing it shows their sizes and balance."""
 
     def __init__(
-        self, split: splits.Split, selections: list[Selection], view: Callable[[Selection], "Dataset"]
+        self,
+        split: splits.Split,
+        selections: list[Selection],
+        view: Callable[[Selection], "Dataset"],
     ) -> None:
         self.split, self.selections, self._view = split, selections, view
         self.name, self.classes, self.metric = split.name, split.target.classes, split.metric
@@ -75,10 +78,18 @@ class Folds(Sequence[Fold]):
         if isinstance(index, slice):
             return [self[fold] for fold in range(len(self))[index]]
         roles = self.split.roles(range(len(self))[index])
-        train, val, test = (self._select(roles == role) for role in (splits.TRAIN, splits.VAL, splits.TEST))
+        train, val, test = (
+            self._select(roles == role) for role in (splits.TRAIN, splits.VAL, splits.TEST)
+        )
         assert train.target
         return Fold(
-            self._view(train), self._view(val), self._view(test), self.classes, self.name, self.comparable, train.target
+            self._view(train),
+            self._view(val),
+            self._view(test),
+            self.classes,
+            self.name,
+            self.comparable,
+            train.target,
         )
 
     def balance(self) -> splits.Balance:
@@ -94,8 +105,13 @@ class Folds(Sequence[Fold]):
         sources: list[int] = np.unique(split.source[chosen]).tolist()
         source, *others = sources or [0]
         if others:
-            raise FerdataError(f"One role of {self.name} holds rows of two files, and a view is of one file.")
+            raise FerdataError(
+                f"One role of {self.name} holds rows of two files, and a view is of one file."
+            )
         rows = self.selections[source].rows(split.rows[chosen])
         return replace(
-            self.selections[source], chosen=rows, target=split.target.select(chosen), protocol=split.protocol
+            self.selections[source],
+            chosen=rows,
+            target=split.target.select(chosen),
+            protocol=split.protocol,
         )

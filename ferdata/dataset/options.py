@@ -40,7 +40,9 @@ class Loading:
         if isinstance(self.columns, str):
             raise FerdataError(f"columns is a list of names, such as [{self.columns!r}].")
         if len(self.shard) != 2 or not 0 <= self.shard[0] < self.shard[1]:
-            raise FerdataError(f"shard is (rank, number of ranks), with ranks from 0, not {self.shard}.")
+            raise FerdataError(
+                f"shard is (rank, number of ranks), with ranks from 0, not {self.shard}."
+            )
 
 
 def require_whole(name: str, value: object, smallest: int) -> None:

@@ -28,7 +28,9 @@ class Selection:
         return positions if self.chosen is None else self.chosen[positions]
 
     def take(self, positions: Rows) -> "Selection":
-        return replace(self, chosen=self.rows(positions), target=self.target and self.target.select(positions))
+        return replace(
+            self, chosen=self.rows(positions), target=self.target and self.target.select(positions)
+        )
 
     def names(self) -> list[str]:
         own = [] if self.target is None or self.target.kind == "none" else ["target"]
@@ -36,8 +38,12 @@ class Selection:
 
     def column(self, name: str) -> Column:
         if name not in self.store.columns:
-            advice = " A target comes with a split: see `split` and `folds`." if name == "target" else ""
-            raise FerdataError(f"There is no column {name!r}. There are {', '.join(self.names())}.{advice}")
+            advice = (
+                " A target comes with a split: see `split` and `folds`." if name == "target" else ""
+            )
+            raise FerdataError(
+                f"There is no column {name!r}. There are {', '.join(self.names())}.{advice}"
+            )
         return self.store.columns[name]
 
     def values(self, name: str, positions: Rows) -> Array:
@@ -59,9 +65,15 @@ class Selection:
         store, columns = self.store, self.store.columns
         store.require_unchanged()
         if self.chosen is not None:
-            columns = {n: c.select(self.chosen) for n, c in columns.items() if not c.path.startswith("geometry/")}
+            columns = {
+                n: c.select(self.chosen)
+                for n, c in columns.items()
+                if not c.path.startswith("geometry/")
+            }
         about = store.metadata
-        return Table(columns, about.dataset, about.release, about.fingerprint, about.licence, _LeftOut(self))
+        return Table(
+            columns, about.dataset, about.release, about.fingerprint, about.licence, _LeftOut(self)
+        )
 
     def positions(self, key: Any) -> Rows:
         """From a slice, a mask or a list of positions. A missing value in a mask counts as false."""
@@ -71,7 +83,9 @@ class Selection:
             key = key.to_numpy(dtype=bool, na_value=False)
         values = np.asarray(key)
         if values.ndim != 1 or (values.size and values.dtype.kind not in "biu"):
-            advice = f" For a column, use ds.array({key!r}) or ds.table." if isinstance(key, str) else ""
+            advice = (
+                f" For a column, use ds.array({key!r}) or ds.table." if isinstance(key, str) else ""
+            )
             raise TypeError(f"Index with a number, a slice, a mask or a list of numbers.{advice}")
         if values.dtype == bool:
             if len(values) != len(self):

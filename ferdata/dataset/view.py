@@ -53,7 +53,9 @@ class Dataset(Loadable):
 
     def _repr_html_(self) -> str:
         """In a notebook: the summary and a few faces."""
-        chosen = self[np.unique(np.linspace(0, len(self) - 1, min(len(self), _FACES_SHOWN)).astype(np.intp))]
+        chosen = self[
+            np.unique(np.linspace(0, len(self) - 1, min(len(self), _FACES_SHOWN)).astype(np.intp))
+        ]
         faces = list(chosen.array("image", size=96, colour="rgb") if self.storage != "none" else ())
         images = (
             f'<img src="{data_uri(face)}" title="{html.escape(id_)}" style="display:inline;margin:2px">'
@@ -120,7 +122,9 @@ class Dataset(Loadable):
         store.shapes(self.selection.rows())  # refuses a file of labels
         whole, done = np.empty((0, 0, 0, 0), np.uint8), 0
         for batch in self.batches(_BATCH_SIZE, columns=[name], **framing):
-            whole = whole if done else np.empty((len(self), *batch[name].shape[1:]), batch[name].dtype)
+            whole = (
+                whole if done else np.empty((len(self), *batch[name].shape[1:]), batch[name].dtype)
+            )
             whole[done : done + _BATCH_SIZE] = batch[name]
             done += _BATCH_SIZE
         return whole
@@ -145,7 +149,9 @@ class Dataset(Loadable):
         first = starts[own[self.selection.rows()]]
         if (lacking := frame[first] != 1).any():
             names = np.unique(self.array("sequence")[lacking]).tolist()
-            raise FerdataError(f"This copy lacks the first frame of {some(names)}. Convert the full download.")
+            raise FerdataError(
+                f"This copy lacks the first frame of {some(names)}. Convert the full download."
+            )
         return Dataset(Selection(self._store, first))
 
     def sequence(self, index: int) -> "Dataset":
@@ -161,7 +167,9 @@ class Dataset(Loadable):
         last = np.full(sequence.max() + 1, -1)
         np.maximum.at(last, sequence[rows], np.arange(len(rows)))
         frames = np.flatnonzero(last[sequence] >= 0)
-        return Dataset(replace(self.selection.take(positions[last[sequence[frames]]]), chosen=frames))
+        return Dataset(
+            replace(self.selection.take(positions[last[sequence[frames]]]), chosen=frames)
+        )
 
     def split(
         self,
@@ -207,22 +215,31 @@ class Dataset(Loadable):
         table.subjects  # noqa: B018  # that there are none matters more than what else is wrong
         if protocol is None:
             target = self.selection.target or splits.stored_target(table)
-            rows, spec = np.flatnonzero(target.known() | ~target.known().any()), self.selection.protocol
+            rows, spec = (
+                np.flatnonzero(target.known() | ~target.known().any()),
+                self.selection.protocol,
+            )
             target = target.select(rows)
         else:
             base = splits.run_protocol(manifests.protocol(protocol), table, allow_partial)
             rows, target, spec = base.rows, base.target, base.protocol
-        split = splits.make_folds(table, rows, target, spec, None if loso else 5 if k is None else k, repeats, seed)
+        split = splits.make_folds(
+            table, rows, target, spec, None if loso else 5 if k is None else k, repeats, seed
+        )
         return self._folds(splits.with_validation(split, val, seed), None)
 
-    def load_split(self, path: PathLike, other: "Dataset | None" = None, *, protocol: PathLike | None = None) -> Folds:
+    def load_split(
+        self, path: PathLike, other: "Dataset | None" = None, *, protocol: PathLike | None = None
+    ) -> Folds:
         """The folds in a saved split, or in a CSV of your own, whose targets `protocol` may name."""
         tables = [each.selection.table() for each in (self, other) if each is not None]
         spec = None if protocol is None else manifests.protocol(protocol)
         return self._folds(splits.load_split(Path(path).expanduser(), tables, spec), other)
 
     def _folds(self, split: splits.Split, other: "Dataset | None") -> Folds:
-        selections = {each.metadata.dataset: each.selection for each in (self, other) if each is not None}
+        selections = {
+            each.metadata.dataset: each.selection for each in (self, other) if each is not None
+        }
         return Folds(split, [selections[table.dataset] for table in split.tables], Dataset)
 
     def _clips(self, options: Loading) -> Rows:
@@ -234,12 +251,16 @@ class Dataset(Loadable):
     def sample(self, index: int) -> Sample:
         position, store = np.array([index]), self._store
         values = {name: self.selection.values(name, position)[0] for name in self.selection.names()}
-        sample = {name: str(value) if isinstance(value, str) else value for name, value in values.items()}
+        sample = {
+            name: str(value) if isinstance(value, str) else value for name, value in values.items()
+        }
         if store.storage == "none":
             return sample
         rows = self.selection.rows(position)
         (source,) = store.sources(rows)
         try:
-            return {"image": np.array(source if isinstance(source, np.ndarray) else decode(source))} | sample
+            return {
+                "image": np.array(source if isinstance(source, np.ndarray) else decode(source))
+            } | sample
         except ImageError as error:
             raise store.damaged(int(rows[0]), error) from error

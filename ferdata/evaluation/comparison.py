@@ -32,21 +32,33 @@ def results_table(
         by: A column for each group of this attribute, by which they were scored.
     """
     wanted = [metrics] if isinstance(metrics, str) else list(metrics)
-    every = [scores] if isinstance(scores, Score) else [s if isinstance(s, Score) else _load(Path(s)) for s in scores]
+    every = (
+        [scores]
+        if isinstance(scores, Score)
+        else [s if isinstance(s, Score) else _load(Path(s)) for s in scores]
+    )
     if unknown := [name for name in wanted if not any(name in score.metrics for score in every)]:
-        raise FerdataError(f"No score has the metric {unknown[0]!r}. `ferdata score --json` lists each one's.")
+        raise FerdataError(
+            f"No score has the metric {unknown[0]!r}. `ferdata score --json` lists each one's."
+        )
     columns: dict[str, dict[str, str]] = {}
     for split, score in _titled(every):
-        shown = [name for name in wanted if name in score.metrics] if wanted else score.usual_metrics()
+        shown = (
+            [name for name in wanted if name in score.metrics] if wanted else score.usual_metrics()
+        )
         cells = (
-            _whole(split, score, shown) if by is None else _grouped(split, score, by, shown if wanted else shown[:1])
+            _whole(split, score, shown)
+            if by is None
+            else _grouped(split, score, by, shown if wanted else shown[:1])
         )
         for column, method, value, interval in cells:
             own = columns.setdefault(column, {})
             if method == score.name or method not in own:
                 own[method] = estimate(value, interval if intervals else None, percent)
     methods = dict.fromkeys(method for column in columns.values() for method in column)
-    body = [[method, *(column.get(method, "") for column in columns.values())] for method in methods]
+    body = [
+        [method, *(column.get(method, "") for column in columns.values())] for method in methods
+    ]
     return style_named(style).table([["method", *columns], *body])
 
 
@@ -55,9 +67,13 @@ def _titled(scores: list[Score]) -> Iterator[tuple[str, Score]]:
     for score in scores:
         split = score.title
         if not score.comparable:  # two such splits can share a name, and nothing else
-            split += " (not comparable)" + f" {score.trials}" * (first.setdefault(split, score.trials) != score.trials)
+            split += " (not comparable)" + f" {score.trials}" * (
+                first.setdefault(split, score.trials) != score.trials
+            )
         if (split, score.name) in seen:
-            raise FerdataError(f"Two scores of {split} are named {score.name!r}. Give each its own name.")
+            raise FerdataError(
+                f"Two scores of {split} are named {score.name!r}. Give each its own name."
+            )
         seen.add((split, score.name))
         yield split, score
 
@@ -66,7 +82,12 @@ def _whole(split: str, score: Score, metrics: list[str]) -> Iterator[_Cell]:
     for metric in metrics:
         if other := score.comparison:
             yield f"{split}: {in_words(metric)}", other.other, other.metrics.get(metric), None
-        yield f"{split}: {in_words(metric)}", score.name, score.metrics[metric], score.intervals[metric]
+        yield (
+            f"{split}: {in_words(metric)}",
+            score.name,
+            score.metrics[metric],
+            score.intervals[metric],
+        )
     for result in score.published:
         if result.metric in metrics or result.metric not in score.metrics:
             column = f"{score.title}{'' if score.comparable else ' as published'}: {in_words(result.metric)}"
@@ -76,11 +97,18 @@ def _whole(split: str, score: Score, metrics: list[str]) -> Iterator[_Cell]:
 def _grouped(split: str, score: Score, by: str, metrics: list[str]) -> Iterator[_Cell]:
     groups = next((each.groups for each in score.by if each.column == by), None)
     if groups is None:
-        raise FerdataError(f"{score.name} was not scored by {by!r} on {split}. Score it with --by (by=).")
+        raise FerdataError(
+            f"{score.name} was not scored by {by!r} on {split}. Score it with --by (by=)."
+        )
     for metric in metrics:
         for group in groups:
             column = f"{split}: {in_words(metric)}, {group.name} (n={group.samples}{', small' * group.small})"
-            yield column, score.name, group.metrics[metric], group.interval if metric == score.metric else None
+            yield (
+                column,
+                score.name,
+                group.metrics[metric],
+                group.interval if metric == score.metric else None,
+            )
 
 
 def _load(path: Path) -> Score:

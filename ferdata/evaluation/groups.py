@@ -16,7 +16,11 @@ _MOST_GROUPS = 200
 
 def groups_of(column: str, table: Table, rows: Rows, own: Sheet | None) -> tuple[Array, str]:
     """Each row's group, and who or what made the attribute."""
-    names, origin = _stored(column, table, rows) if own is None else (_joined(column, table, rows, own), "your table")
+    names, origin = (
+        _stored(column, table, rows)
+        if own is None
+        else (_joined(column, table, rows, own), "your table")
+    )
     if (count := len(np.unique(names))) > _MOST_GROUPS:
         raise FerdataError(
             f"`{column}` has {count:,} values, and at most {_MOST_GROUPS} groups are scored. Bin it first."
@@ -25,7 +29,9 @@ def groups_of(column: str, table: Table, rows: Rows, own: Sheet | None) -> tuple
 
 
 def _stored(name: str, table: Table, rows: Rows) -> tuple[Array, str]:
-    usable = [key for key, c in table.columns.items() if c.values.ndim == 1 or key in ("gender", "race")]
+    usable = [
+        key for key, c in table.columns.items() if c.values.ndim == 1 or key in ("gender", "race")
+    ]
     usable = [key for key in usable if key not in ("id", "image_hash", "valence", "arousal")]
     if name not in usable:
         raise FerdataError(
@@ -51,8 +57,12 @@ def _joined(column: str, table: Table, rows: Rows, own: Sheet) -> Array:
     key, group = "id" if given[0] == "id" else "subject", dict[str, str]()
     for each, name in zip(own.keys(given[0]), unified(own.columns[canonical(column)]), strict=True):
         if group.setdefault(each, name) != name:
-            raise FerdataError(f"{own.name} puts {each} in two groups: {group[each]!r} and {name!r}.")
+            raise FerdataError(
+                f"{own.name} puts {each} in two groups: {group[each]!r} and {name!r}."
+            )
     keys = table[key].array(rows).tolist()
     if absent := [each for each in dict.fromkeys(keys) if each.casefold() not in group]:
-        raise FerdataError(f"{own.name} has no row for {some(absent)}. Add them, with an empty cell if it is unknown.")
+        raise FerdataError(
+            f"{own.name} has no row for {some(absent)}. Add them, with an empty cell if it is unknown."
+        )
     return np.array([group[each.casefold()] for each in keys])

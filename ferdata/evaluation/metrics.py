@@ -26,12 +26,16 @@ class Predicted:
     values: Array | None  # a score, probability or estimate for each row and label
 
     def select(self, rows: Array) -> "Predicted":
-        return Predicted(*(None if each is None else each[rows] for each in (self.codes, self.values)))
+        return Predicted(
+            *(None if each is None else each[rows] for each in (self.codes, self.values))
+        )
 
 
 def measure(target: Target, predicted: Predicted, cluster: Array, clusters: int) -> Measure:
     """A function from weightings x clusters to the metrics. Values for each label are named `each NAME`."""
-    member = sparse.csr_array((np.ones(len(cluster)), (cluster, np.arange(len(cluster)))), (clusters, len(cluster)))
+    member = sparse.csr_array(
+        (np.ones(len(cluster)), (cluster, np.arange(len(cluster)))), (clusters, len(cluster))
+    )
     if target.codes is not None:
         assert predicted.codes is not None
         parts = [_categories(target.codes, predicted.codes, len(target.classes), member)]
@@ -57,12 +61,16 @@ def defined_mean(values: Array, axis: int = -1) -> Array:
 
 
 def _with_means(each: Values) -> Values:
-    return {name: defined_mean(values) for name, values in each.items()} | {f"each {n}": v for n, v in each.items()}
+    return {name: defined_mean(values) for name, values in each.items()} | {
+        f"each {n}": v for n, v in each.items()
+    }
 
 
 def _categories(truth: Array, guess: Array, count: int, member: sparse.csr_array) -> Measure:
     rows = np.arange(len(truth))
-    cells = member @ sparse.csr_array((np.ones(len(rows)), (rows, truth * count + guess)), (len(rows), count**2))
+    cells = member @ sparse.csr_array(
+        (np.ones(len(rows)), (rows, truth * count + guess)), (len(rows), count**2)
+    )
 
     def measured(weights: Array) -> Values:
         confusion = (weights @ cells).reshape(-1, count, count)
@@ -84,7 +92,11 @@ def _categories(truth: Array, guess: Array, count: int, member: sparse.csr_array
 
 def _detections(truth: Array, scores: Array, member: sparse.csr_array) -> Measure:
     says = scores >= _POSITIVE_FROM
-    sums = [member @ ((truth == actual) & (says == said)).astype(float) for actual in (1, 0) for said in (True, False)]
+    sums = [
+        member @ ((truth == actual) & (says == said)).astype(float)
+        for actual in (1, 0)
+        for said in (True, False)
+    ]
 
     def measured(weights: Array) -> Values:
         hits, misses, alarms, rejections = (weights @ each for each in sums)
@@ -104,7 +116,9 @@ def _areas(truth: Array, scores: Array, member: sparse.csr_array) -> Measure:
         for label, (hits, reached, tied, others) in enumerate(tallies):
             new, false = hits @ columns, np.cumsum(reached @ columns, axis=0)
             positives[:, label], negatives[:, label] = new.sum(0), weights @ others
-            losses = np.einsum("ij,ij->j", new, false) - np.einsum("ij,ij->j", new, tied @ columns) / 2
+            losses = (
+                np.einsum("ij,ij->j", new, false) - np.einsum("ij,ij->j", new, tied @ columns) / 2
+            )
             roc[:, label] = 1 - losses / (positives[:, label] * negatives[:, label])
             true = np.cumsum(new, axis=0)
             false += true
@@ -128,33 +142,56 @@ def _tallies(truth: Array, scores: Array, member: sparse.csr_array) -> tuple[Any
 
     def tally(mask: Array) -> Any:
         rows = np.flatnonzero(mask)
-        return sparse.csr_array((np.ones(len(rows)), (level[rows], rows)), (len(levels), len(truth))) @ member.T
+        return (
+            sparse.csr_array((np.ones(len(rows)), (level[rows], rows)), (len(levels), len(truth)))
+            @ member.T
+        )
 
-    return tally(truth == 1), tally(negative), tally(negative & np.isin(-scores, levels)), member @ (truth == 0)
+    return (
+        tally(truth == 1),
+        tally(negative),
+        tally(negative & np.isin(-scores, levels)),
+        member @ (truth == 0),
+    )
 
 
 def _estimates(target: Target, estimates: Array, member: sparse.csr_array) -> Measure:
     graded = target.kind == "AU intensity"
     known = target.values >= 0 if graded else ~np.isnan(target.values)
     truth = np.where(known, target.values, 0).astype(float)
-    agrees = np.floor(estimates + 0.5).clip(0, 5) == truth if graded else np.sign(estimates) == np.sign(truth)
+    agrees = (
+        np.floor(estimates + 0.5).clip(0, 5) == truth
+        if graded
+        else np.sign(estimates) == np.sign(truth)
+    )
     # Measured from one row's values, a constant has a variance of exactly 0.
     first = known.argmax(0), np.arange(truth.shape[1])
     x, y = truth - truth[first], estimates - estimates[first]
     sums = [
-        member @ (term * known) for term in (1.0, x, y, x * x, y * y, x * y, (truth - estimates) ** 2, agrees * 1.0)
+        member @ (term * known)
+        for term in (1.0, x, y, x * x, y * y, x * y, (truth - estimates) ** 2, agrees * 1.0)
     ]
 
     def measured(weights: Array) -> Values:
         count, *totals = (weights @ each for each in sums)
         mx, my, xx, yy, xy, squared_error, agreement = (total / count for total in totals)
-        var_x, var_y, covariance = np.maximum(xx - mx**2, 0), np.maximum(yy - my**2, 0), xy - mx * my
+        var_x, var_y, covariance = (
+            np.maximum(xx - mx**2, 0),
+            np.maximum(yy - my**2, 0),
+            xy - mx * my,
+        )
         correlation = np.where(var_x * var_y > 0, covariance / np.sqrt(var_x * var_y), np.nan)
         both = {"rmse": np.sqrt(squared_error), "correlation": correlation}
         if graded:  # with two raters, ICC(3,1) comes down to this
-            return _with_means({"icc": 2 * covariance / (var_x + var_y), "accuracy": agreement} | both)
+            return _with_means(
+                {"icc": 2 * covariance / (var_x + var_y), "accuracy": agreement} | both
+            )
         return _with_means(
-            both | {"sign_agreement": agreement, "ccc": 2 * covariance / (squared_error + 2 * covariance)}
+            both
+            | {
+                "sign_agreement": agreement,
+                "ccc": 2 * covariance / (squared_error + 2 * covariance),
+            }
         )
 
     return measured

@@ -35,18 +35,31 @@ class Sheet:
         wanted = f"a column `{'` or `'.join(keys[:2])}`"
         if isinstance(given, str | os.PathLike):
             path = Path(given).expanduser()
-            header, body = tables.read(path, lambda names: len(names) > 1 and not set(keys).isdisjoint(names), wanted)
-            name, items = str(path), zip(header.names, zip(*(cells for _, cells in body), strict=True), strict=True)
+            header, body = tables.read(
+                path, lambda names: len(names) > 1 and not set(keys).isdisjoint(names), wanted
+            )
+            name, items = (
+                str(path),
+                zip(header.names, zip(*(cells for _, cells in body), strict=True), strict=True),
+            )
         elif not hasattr(given, "items"):
-            raise TypeError(f"A table is a CSV's path, a dict of columns or a DataFrame, not a {type(given).__name__}.")
+            raise TypeError(
+                f"A table is a CSV's path, a dict of columns or a DataFrame, not a {type(given).__name__}."
+            )
         else:
             if getattr(getattr(given, "index", None), "name", None) in set(keys) - set(given):
                 given = given.reset_index()  # type: ignore[attr-defined]
             name, items = "The table", ((key, map(str, values)) for key, values in given.items())  # type: ignore[assignment]
         named = [(canonical(key), list(values)) for key, values in items if key]
         columns = dict(named)
-        if set(keys).isdisjoint(columns) or len(columns) < len(named) or len(set(map(len, columns.values()))) > 1:
-            raise FerdataError(f"{name} needs {wanted}, and columns of one length that each mean something else.")
+        if (
+            set(keys).isdisjoint(columns)
+            or len(columns) < len(named)
+            or len(set(map(len, columns.values()))) > 1
+        ):
+            raise FerdataError(
+                f"{name} needs {wanted}, and columns of one length that each mean something else."
+            )
         return cls(name, columns)
 
     def keys(self, column: str) -> list[str]:
@@ -81,19 +94,29 @@ def join(sheet: Sheet, target: Target, ids: list[str], folds: Array, dataset: st
     shown, wanted_shown = sheet.columns["id"], ids
     if len(set(wanted)) < len(wanted):
         if "fold" not in sheet.columns:
-            raise FerdataError(f"This split tests some ids more than once, so {sheet.name} needs a `fold` column.")
+            raise FerdataError(
+                f"This split tests some ids more than once, so {sheet.name} needs a `fold` column."
+            )
         numbers = [cell.removeprefix("fold_").removesuffix(".0") for cell in sheet.keys("fold")]
         shown = [f"{id_} in fold {fold}" for id_, fold in zip(shown, numbers, strict=True)]
-        wanted_shown = [f"{id_} in fold {fold}" for id_, fold in zip(ids, folds.tolist(), strict=True)]
+        wanted_shown = [
+            f"{id_} in fold {fold}" for id_, fold in zip(ids, folds.tolist(), strict=True)
+        ]
         given = [f"{id_} in fold {fold}" for id_, fold in zip(given, numbers, strict=True)]
         wanted = [key.casefold() for key in wanted_shown]
     row, expected = {key: index for index, key in enumerate(given)}, set(wanted)
     faults = {
         "missing": [text for key, text in zip(wanted, wanted_shown, strict=True) if key not in row],
         "extra": [text for key, text in zip(given, shown, strict=True) if key not in expected],
-        "repeated": list(dict.fromkeys(shown[index] for index, key in enumerate(given) if row[key] != index)),
+        "repeated": list(
+            dict.fromkeys(shown[index] for index, key in enumerate(given) if row[key] != index)
+        ),
     }
-    if said := [f"{counted(len(each), kind + ' id')} ({some(each)})" for kind, each in faults.items() if each]:
+    if said := [
+        f"{counted(len(each), kind + ' id')} ({some(each)})"
+        for kind, each in faults.items()
+        if each
+    ]:
         raise FerdataError(
             f"{sheet.name} has {' and '.join(said)}. It needs one row for each test sample, and no other."
         )
@@ -102,9 +125,13 @@ def join(sheet: Sheet, target: Target, ids: list[str], folds: Array, dataset: st
 
 def _predicted(sheet: Sheet, target: Target) -> Predicted:
     names = [canonical(name) for name in target.classes]
-    absent = [name for name, key in zip(target.classes, names, strict=True) if key not in sheet.columns]
+    absent = [
+        name for name, key in zip(target.classes, names, strict=True) if key not in sheet.columns
+    ]
     is_class = target.codes is not None
-    if is_class and (unknown := [key for key in sheet.columns if key in CODES and key not in names]):
+    if is_class and (
+        unknown := [key for key in sheet.columns if key in CODES and key not in names]
+    ):
         raise FerdataError(
             f"{sheet.name} scores unknown classes: {some(unknown)}. The classes are {', '.join(target.classes)}."
         )
@@ -114,7 +141,11 @@ def _predicted(sheet: Sheet, target: Target) -> Predicted:
             f"{sheet.name} needs {other}a column for each of {', '.join(target.classes)}. It lacks {some(absent)}."
         )
     values = None if absent else sheet.numbers(target.classes)
-    if target.kind == "AU presence" and values is not None and not 0 <= values.min() <= values.max() <= 1:
+    if (
+        target.kind == "AU presence"
+        and values is not None
+        and not 0 <= values.min() <= values.max() <= 1
+    ):
         raise FerdataError(
             f"{sheet.name} has values outside 0 to 1. Give each unit's probability, not a logit or an intensity."
         )
@@ -126,7 +157,9 @@ def _predicted(sheet: Sheet, target: Target) -> Predicted:
             f"{sheet.name} predicts unknown classes: {some(unknown)}. Use the names {', '.join(target.classes)}; "
             "codes are refused, because every dataset and paper numbers the classes differently."
         )
-    return Predicted(np.array([names.index(spelt[cell]) for cell in sheet.columns["prediction"]]), values)
+    return Predicted(
+        np.array([names.index(spelt[cell]) for cell in sheet.columns["prediction"]]), values
+    )
 
 
 def _number(cell: str) -> float:

@@ -11,10 +11,12 @@ from ferdata.wording import counted
 
 def present(score: Score, name: str) -> str:
     style = style_named(name)
-    standing = "comparable with published results" if score.comparable else "NOT COMPARABLE with published results"
-    heading = (
-        f"{score.title}: {counted(score.samples, 'test sample')}, {counted(score.folds, 'fold')}, {score.averaging}"
+    standing = (
+        "comparable with published results"
+        if score.comparable
+        else "NOT COMPARABLE with published results"
     )
+    heading = f"{score.title}: {counted(score.samples, 'test sample')}, {counted(score.folds, 'fold')}, {score.averaging}"
     blocks = [style.text(f"{heading}; {standing}.")]
     for caption, rows in _tables(score):
         blocks += [style.text(caption), style.table(rows)]
@@ -22,14 +24,19 @@ def present(score: Score, name: str) -> str:
         blocks += [style.text("Results:"), results_table([score], name)]
     blocks += map(style.text, score.notes)
     if name != "text":
-        blocks += [style.text(methods(score)), style.bibliography("\n\n".join(map(bibtex, score.citations)))]
+        blocks += [
+            style.text(methods(score)),
+            style.bibliography("\n\n".join(map(bibtex, score.citations))),
+        ]
     return "\n\n".join(blocks)
 
 
 def methods(score: Score) -> str:
     source = f" ({score.source})" if score.source else ""
     averaging = (
-        "computed in each fold and then averaged" if score.averaging != "pooled" else "computed over all test samples"
+        "computed in each fold and then averaged"
+        if score.averaging != "pooled"
+        else "computed over all test samples"
     )
     *trained, tested = score.datasets
     where = f"train on {trained[0]} and test on {tested}" if trained else f"evaluate on {tested}"
@@ -39,7 +46,9 @@ def methods(score: Score) -> str:
         f"The main metric is {in_words(score.metric)}, {averaging}.",
     ]
     if score.resamples:
-        sentences.append(f"Intervals hold 95% of {score.resamples:,} bootstrap samples of the {score.resampled}.")
+        sentences.append(
+            f"Intervals hold 95% of {score.resamples:,} bootstrap samples of the {score.resampled}."
+        )
     if not score.comparable:
         sentences.append(
             "The rows or folds are not a published protocol's, so the results are not comparable with published ones."
@@ -52,17 +61,31 @@ def bibtex(citation: str) -> str:
     authors, title, where = (*re.split(r"(?<=[a-z+)])\. ", citation, maxsplit=2), "", "")[:3]
     year = "".join(re.findall(r"\b20\d\d\b", where)[:1])
     key = re.sub(r"\W", "", f"{authors.split(',')[0].split()[-1]}{year}").lower()
-    fields = {"author": authors.replace(", ", " and "), "title": title, "howpublished": where.rstrip("."), "year": year}
+    fields = {
+        "author": authors.replace(", ", " and "),
+        "title": title,
+        "howpublished": where.rstrip("."),
+        "year": year,
+    }
     escaped = {name: STYLES["latex"].text(value) for name, value in fields.items()}
     escaped["title"] = f"{{{escaped['title']}}}"  # keeps its capitals
-    return f"@misc{{{key},\n" + "".join(f"  {name} = {{{value}}},\n" for name, value in escaped.items()) + "}"
+    return (
+        f"@misc{{{key},\n"
+        + "".join(f"  {name} = {{{value}}},\n" for name, value in escaped.items())
+        + "}"
+    )
 
 
 def _tables(score: Score) -> Iterator[tuple[str, Rows]]:
     leaks, skew = score.without_leaks, score.skew_normalised
     header = ["metric", "value", "95% interval", "without leaks", *["skew-normalised"] * bool(skew)]
     rows = [
-        [in_words(name), estimate(value), span(score.intervals[name]), estimate(leaks.metrics.get(name))]
+        [
+            in_words(name),
+            estimate(value),
+            span(score.intervals[name]),
+            estimate(leaks.metrics.get(name)),
+        ]
         + ([estimate(skew[name])] if skew else [])
         for name, value in score.metrics.items()
     ]
@@ -74,10 +97,17 @@ def _tables(score: Score) -> Iterator[tuple[str, Rows]]:
     yield "By label:", [["label", *map(in_words, names)], *rows]
     if score.confusion:
         counts = [[name, *map(str, row.values())] for name, row in score.confusion.items()]
-        yield "Confusion, with the true class down the side:", [["class", *score.confusion], *counts]
+        yield (
+            "Confusion, with the true class down the side:",
+            [["class", *score.confusion], *counts],
+        )
     if other := score.comparison:
         rows = [
-            [in_words(m), estimate(other.metrics[m]), estimate(other.difference[m], other.intervals[m])]
+            [
+                in_words(m),
+                estimate(other.metrics[m]),
+                estimate(other.difference[m], other.intervals[m]),
+            ]
             for m in other.difference
         ]
         caption = f"Against {other.other}, paired; p = {estimate(other.p_value)} for {in_words(score.metric)}:"
@@ -85,7 +115,12 @@ def _tables(score: Score) -> Iterator[tuple[str, Rows]]:
     for by in score.by:
         shown = score.usual_metrics()
         rows = [
-            [g.name, str(g.samples), str(g.subjects or ""), estimate(g.metrics[score.metric], g.interval)]
+            [
+                g.name,
+                str(g.samples),
+                str(g.subjects or ""),
+                estimate(g.metrics[score.metric], g.interval),
+            ]
             + [estimate(g.metrics[name]) for name in shown[1:]]
             + [", ".join(["worst"] * (g.name == by.worst) + ["small"] * g.small)]
             for g in by.groups

@@ -11,8 +11,16 @@ from ferdata.wording import aligned
 
 Rows = list[list[str]]
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {mark: f"\\{mark}" for mark in "&%$#_{}"}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "[": "{[}",
+    "*": "{*}",
+}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {
+    mark: f"\\{mark}" for mark in "&%$#_{}"
+}
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,15 @@ def _latex_table(rows: Rows) -> str:
     header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
     columns = "l" + "r" * (len(rows[0]) - 1)
     return "\n".join(
-        [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
+        [
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\hline",
+            header,
+            r"\hline",
+            *body,
+            r"\hline",
+            r"\end{tabular}",
+        ]
     )
 
 
@@ -51,7 +67,11 @@ STYLES = {
     "csv": Style(as_cell, _csv_table, as_cell),
     "text": Style(str, lambda rows: "\n".join(aligned(rows)), str),
     "markdown": Style(_markdown, _markdown_table, "```bibtex\n{}\n```".format),
-    "latex": Style(_latex, _latex_table, "\\begin{{filecontents*}}{{ferdata.bib}}\n{}\n\\end{{filecontents*}}".format),
+    "latex": Style(
+        _latex,
+        _latex_table,
+        "\\begin{{filecontents*}}{{ferdata.bib}}\n{}\n\\end{{filecontents*}}".format,
+    ),
 }
 
 
@@ -62,14 +82,20 @@ def style_named(name: str) -> Style:
 
 
 def in_words(metric: str) -> str:
-    return re.sub(r"\b(f1|roc|pr|auc|icc|rmse|ccc)\b", lambda word: word[0].upper(), metric.replace("_", " "))
+    return re.sub(
+        r"\b(f1|roc|pr|auc|icc|rmse|ccc)\b", lambda word: word[0].upper(), metric.replace("_", " ")
+    )
 
 
 def estimate(value: float | None, interval: Interval = None, percent: bool = False) -> str:
     if value is None:
         return "undefined"
-    return (f"{100 * value:.2f}" if percent else f"{value:.4f}") + (f" ({span(interval, percent)})" if interval else "")
+    return (f"{100 * value:.2f}" if percent else f"{value:.4f}") + (
+        f" ({span(interval, percent)})" if interval else ""
+    )
 
 
 def span(interval: Interval, percent: bool = False) -> str:
-    return " to ".join(estimate(end, percent=percent) for end in interval) if interval else "undefined"
+    return (
+        " to ".join(estimate(end, percent=percent) for end in interval) if interval else "undefined"
+    )

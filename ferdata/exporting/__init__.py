@@ -36,9 +36,15 @@ def export(
     """
     if format not in _WRITERS:
         raise FerdataError(f"The format {format!r} is unknown. Choose from {', '.join(_WRITERS)}.")
-    views = {"train": data.train, "val": data.val, "test": data.test} if isinstance(data, Fold) else {"": data}
+    views = (
+        {"train": data.train, "val": data.val, "test": data.test}
+        if isinstance(data, Fold)
+        else {"": data}
+    )
     out = Path(out).expanduser()
     require_apart(out, [view.path for view in views.values()])
     return _WRITERS[format](
-        Source({role: view for role, view in views.items() if len(view)}, size, crop, colour), out, force
+        Source({role: view for role, view in views.items() if len(view)}, size, crop, colour),
+        out,
+        force,
     )

@@ -32,7 +32,9 @@ _CONTEXT = {
 def write(source: Source, path: Path, force: bool) -> int:
     source.require_distinct_images()
     with whole_folder(path, force, NOTICE, source.terms) as folder:
-        columns = write_images(source, folder, lambda block: [f"images/{name}" for name in block.names()])
+        columns = write_images(
+            source, folder, lambda block: [f"images/{name}" for name in block.names()]
+        )
         with (folder / "samples.csv").open("rb") as table:
             sha256 = hashlib.file_digest(table, "sha256").hexdigest()
         description = _description(source, columns, sha256)
@@ -44,7 +46,11 @@ def _description(source: Source, columns: dict[str, list[Any]], sha256: str) -> 
     about = source.about
     images = {"fileSet": {"@id": "image-files"}}
     fields = [
-        _field(f"samples/{name}", _type(cells), {"fileObject": {"@id": "samples.csv"}, "extract": {"column": name}})
+        _field(
+            f"samples/{name}",
+            _type(cells),
+            {"fileObject": {"@id": "samples.csv"}, "extract": {"column": name}},
+        )
         for name, cells in columns.items()
     ]
     fields[0]["references"] = {"field": {"@id": "images/file"}}
@@ -78,8 +84,14 @@ def _description(source: Source, columns: dict[str, list[Any]], sha256: str) -> 
                 "@type": "cr:RecordSet",
                 "@id": "images",
                 "field": [
-                    _field("images/file", "sc:Text", images | {"extract": {"fileProperty": "fullpath"}}),
-                    _field("images/content", "sc:ImageObject", images | {"extract": {"fileProperty": "content"}}),
+                    _field(
+                        "images/file", "sc:Text", images | {"extract": {"fileProperty": "fullpath"}}
+                    ),
+                    _field(
+                        "images/content",
+                        "sc:ImageObject",
+                        images | {"extract": {"fileProperty": "content"}},
+                    ),
                 ],
             },
             {"@type": "cr:RecordSet", "@id": "samples", "field": fields},
@@ -88,7 +100,12 @@ def _description(source: Source, columns: dict[str, list[Any]], sha256: str) -> 
 
 
 def _field(name: str, kind: str, source: dict[str, Any]) -> dict[str, Any]:
-    return {"@type": "cr:Field", "@id": re.sub(r"\s", "_", name), "dataType": kind, "source": source}
+    return {
+        "@type": "cr:Field",
+        "@id": re.sub(r"\s", "_", name),
+        "dataType": kind,
+        "source": source,
+    }
 
 
 def _type(cells: list[Any]) -> str:

@@ -27,8 +27,15 @@ def write_npz(source: Source, path: Path, force: bool) -> int:
         for block in source.blocks("Exporting labels", files=False):
             for name, values in block.columns.items():
                 pieces[name].append(values)
-        named = {f"{name}_classes": np.array(classes) for name in pieces if (classes := source.classes(name))}
-        terms = {"licence": np.array(source.about.licence), "citation": np.array(source.about.citation)}
+        named = {
+            f"{name}_classes": np.array(classes)
+            for name in pieces
+            if (classes := source.classes(name))
+        }
+        terms = {
+            "licence": np.array(source.about.licence),
+            "citation": np.array(source.about.citation),
+        }
         joined = ((name, np.concatenate(pieces.pop(name))) for name in list(pieces))
         for name, values in chain(joined, named.items(), terms.items()):
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -45,7 +52,9 @@ def _stream_images(source: Source, archive: zipfile.ZipFile) -> None:
     ):
         npy.write_array_header_1_0(member, {"descr": "|u1", "fortran_order": False, "shape": shape})
         for loader in loaders:
-            for batch in Batches(loader, np.arange(len(loader.shapes)), None, _BATCH_SIZE, source.options):
+            for batch in Batches(
+                loader, np.arange(len(loader.shapes)), None, _BATCH_SIZE, source.options
+            ):
                 member.write(batch["image"].data.cast("B"))
                 bar.update(len(batch["image"]))
 

@@ -29,19 +29,26 @@ def write_imagefolder(source: Source, path: Path, force: bool) -> int:
         raise FerdataError(
             "An imagefolder needs one class for each sample. Choose a protocol of classes, or another format."
         )
-    labelled = source.only({role: view[targets[role].known()] for role, view in source.views.items()})
+    labelled = source.only(
+        {role: view[targets[role].known()] for role, view in source.views.items()}
+    )
     label = source.first.label
 
     def files(block: Block) -> list[str]:
         classes = [safe_name(source.classes(label)[code]) for code in block.columns[label]]
-        return [Path(block.role, name, file).as_posix() for name, file in zip(classes, block.names(), strict=True)]
+        return [
+            Path(block.role, name, file).as_posix()
+            for name, file in zip(classes, block.names(), strict=True)
+        ]
 
     with whole_folder(path, force, NOTICE, source.terms) as folder:
         write_images(labelled, folder, files)
     return labelled.count
 
 
-def write_images(source: Source, folder: Path, files: Callable[[Block], list[str]]) -> dict[str, list[Any]]:
+def write_images(
+    source: Source, folder: Path, files: Callable[[Block], list[str]]
+) -> dict[str, list[Any]]:
     """Write each image where `files` says, and `samples.csv` with all the columns. Return its last block."""
     last: dict[str, list[Any]] = {}
 
@@ -67,7 +74,9 @@ def write_webdataset(source: Source, path: Path, force: bool) -> int:
     with whole_folder(path, force, NOTICE, source.terms) as folder:
         for name, blocks in shards(source.blocks("Exporting", files=True)):
             with (folder / f"{name}.tar").open("wb") as file:
-                file.write(_member(f"__terms__/{NOTICE}", source.terms.encode()))  # no sample, by its name
+                file.write(
+                    _member(f"__terms__/{NOTICE}", source.terms.encode())
+                )  # no sample, by its name
                 for block in blocks:
                     file.writelines(_member(*each) for each in _members(source, block))
                 file.write(bytes(2 * tarfile.BLOCKSIZE))
@@ -88,13 +97,21 @@ def shards(blocks: Iterable[Block]) -> Iterator[tuple[str, Iterator[Block]]]:
 
 
 def _members(source: Source, block: Block) -> Iterator[tuple[str, bytes]]:
-    columns = {name: (shortest(v) if v.dtype == np.float32 else v).tolist() for name, v in block.columns.items()}
+    columns = {
+        name: (shortest(v) if v.dtype == np.float32 else v).tolist()
+        for name, v in block.columns.items()
+    }
     label = source.first.label
-    is_class = block.columns[label].ndim == 1 and np.issubdtype(block.columns[label].dtype, np.integer)
+    is_class = block.columns[label].ndim == 1 and np.issubdtype(
+        block.columns[label].dtype, np.integer
+    )
     for index, (name, data) in enumerate(zip(block.names(), block.files, strict=True)):
         key = name.partition(".")[0]
         yield name, data
-        yield f"{key}.json", msgspec.json.encode({column: values[index] for column, values in columns.items()})
+        yield (
+            f"{key}.json",
+            msgspec.json.encode({column: values[index] for column, values in columns.items()}),
+        )
         if is_class:
             yield f"{key}.cls", str(columns[label][index]).encode()
 
@@ -110,4 +127,6 @@ def _header(name: bytes, size: int) -> bytes:
         return member.tobuf(tarfile.GNU_FORMAT)
     octal = b"%011o" % size  # filling in a blank header takes a tenth of tarfile's time
     total = b"%06o" % (_HEADER_SUM + sum(name) + sum(octal))
-    return name.ljust(100, b"\0") + _HEADER[100:124] + octal + _HEADER[135:148] + total + _HEADER[154:]
+    return (
+        name.ljust(100, b"\0") + _HEADER[100:124] + octal + _HEADER[135:148] + total + _HEADER[154:]
+    )

@@ -39,11 +39,15 @@ def _write_file(file: BinaryIO, source: Source, blocks: Iterator[Block]) -> None
         "huggingface": json.dumps({"info": {"features": features}}),
         "licence": source.about.licence,
         "citation": source.about.citation,
-        "classes": json.dumps({name: classes for name in first.columns if (classes := source.classes(name))}),
+        "classes": json.dumps(
+            {name: classes for name in first.columns if (classes := source.classes(name))}
+        ),
     }
     schema = _table(first, features).schema.with_metadata(notes)
     # Image files are compressed already, and never repeat.
-    with pq.ParquetWriter(file, schema, compression="none", use_dictionary=False, write_statistics=False) as writer:
+    with pq.ParquetWriter(
+        file, schema, compression="none", use_dictionary=False, write_statistics=False
+    ) as writer:
         for block in chain([first], blocks):
             writer.write_table(_table(block, features))
 

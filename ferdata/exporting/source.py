@@ -17,7 +17,10 @@ from ferdata.store import Array, Rows
 from ferdata.work import progress, threaded
 
 _BLOCK_ROWS, _BLOCK_BYTES = 1024, 16 << 20
-_SUFFIXES = {b"\xff\xd8": "jpg", b"\x89P": "png"}  # what every consumer reads; other types become PNG
+_SUFFIXES = {
+    b"\xff\xd8": "jpg",
+    b"\x89P": "png",
+}  # what every consumer reads; other types become PNG
 
 
 def safe_name(text: str) -> str:
@@ -34,11 +37,15 @@ class Block:
     def names(self) -> list[str]:
         """A file name for each image."""
         stems = map(safe_name, self.columns["id"].tolist())
-        return [f"{stem}.{_SUFFIXES[file[:2]]}" for stem, file in zip(stems, self.files, strict=True)]
+        return [
+            f"{stem}.{_SUFFIXES[file[:2]]}" for stem, file in zip(stems, self.files, strict=True)
+        ]
 
 
 class Source:
-    def __init__(self, views: dict[str, Dataset], size: int | None, crop: str | None, colour: str | None) -> None:
+    def __init__(
+        self, views: dict[str, Dataset], size: int | None, crop: str | None, colour: str | None
+    ) -> None:
         if not views:
             raise FerdataError("There are no samples to export.")
         self.views, self.first = views, next(iter(views.values()))
@@ -59,7 +66,9 @@ class Source:
         if name not in self.first.columns:
             return ()
         attrs = self.first.attributes(name)
-        return tuple(attrs.get("classes") or [f"AU{unit}" for unit in attrs.get("action_units", ())])
+        return tuple(
+            attrs.get("classes") or [f"AU{unit}" for unit in attrs.get("action_units", ())]
+        )
 
     def blocks(self, label: str, *, files: bool) -> Iterator[Block]:
         """Each role's samples in order. With several roles, the column `split` names them."""
@@ -67,34 +76,48 @@ class Source:
             for role, view in self.views.items():
                 loader = view.loader(self.options)
                 rows = (
-                    int(np.clip(_BLOCK_BYTES // loader.shapes.prod(1).mean(), 1, _BLOCK_ROWS)) if files else _BLOCK_ROWS
+                    int(np.clip(_BLOCK_BYTES // loader.shapes.prod(1).mean(), 1, _BLOCK_ROWS))
+                    if files
+                    else _BLOCK_ROWS
                 )
                 parts = np.split(np.arange(len(view)), range(rows, len(view), rows))
-                with closing(threaded(partial(self._block, role, loader, files and self.has_images), parts)) as blocks:
+                with closing(
+                    threaded(partial(self._block, role, loader, files and self.has_images), parts)
+                ) as blocks:
                     for block in blocks:
                         yield block
-                        view.selection.store.release()
+                        view.selection.store.free_pages()
                         bar.update(len(block.columns["id"]))
 
     def require_distinct_images(self) -> None:
         if not self.has_images:
-            raise FerdataError(f"{self.first.path} holds labels only. Export it as csv, npz or parquet.")
+            raise FerdataError(
+                f"{self.first.path} holds labels only. Export it as csv, npz or parquet."
+            )
         if any(len(np.unique(view.selection.rows())) < len(view) for view in self.views.values()):
-            raise FerdataError("This view repeats samples, and a file can be written only once. Use npz or parquet.")
+            raise FerdataError(
+                "This view repeats samples, and a file can be written only once. Use npz or parquet."
+            )
 
     def _block(self, role: str, loader: Loads, with_files: bool, positions: Rows) -> Block:
         selection = self.views[role].selection
         images = (
-            [np.empty(shape, np.uint8) for shape in loader.shapes[positions]] if with_files and self._changed else None
+            [np.empty(shape, np.uint8) for shape in loader.shapes[positions]]
+            if with_files and self._changed
+            else None
         )
         columns = loader.load(positions, images, np.zeros((len(positions), FRACTIONS)))
         if selection.target and "target" in columns:
-            columns["target"] = selection.values("target", positions)  # the weights, where batches would draw a class
+            columns["target"] = selection.values(
+                "target", positions
+            )  # the weights, where batches would draw a class
         if role:
             columns["split"] = np.full(len(positions), role)
         if images is None and with_files:
             return Block(
-                role, columns, [_as_file(source) for source in selection.store.sources(selection.rows(positions))]
+                role,
+                columns,
+                [_as_file(source) for source in selection.store.sources(selection.rows(positions))],
             )
         return Block(role, columns, [encode_png(image) for image in images or ()])
 

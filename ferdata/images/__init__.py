@@ -9,10 +9,10 @@ from ferdata.images.codec import (
     encode_jpeg,
     encode_png,
     probe,
-    prove,
     to_pillow,
+    verified_shape,
 )
-from ferdata.images.framing import CROPS, Framing, follow, follows_pixels
+from ferdata.images.framing import CROPS, Framing, in_output_pixels, is_in_stored_pixels
 from ferdata.images.jitter import mirrored, random_squares
 from ferdata.images.render import render
 
@@ -26,12 +26,12 @@ __all__ = [
     "decode",
     "encode_jpeg",
     "encode_png",
-    "follow",
-    "follows_pixels",
+    "in_output_pixels",
+    "is_in_stored_pixels",
     "mirrored",
     "probe",
-    "prove",
     "random_squares",
     "render",
     "to_pillow",
+    "verified_shape",
 ]

@@ -31,10 +31,17 @@ _GREY_MODES = ("1", "L", "LA", "I", "F", "I;16", "I;16B", "I;16L")
 _JPEG_CHANNELS = {"Gray": 1, "YCbCr": 3, "RGB": 3}
 _COLOURS = {1: "GRAY", 3: "RGB"}
 _SMALLEST_REDUCED = 16  # below this, the decoder's choice of scale is ambiguous
-_EIGHTHS = (1, 2, 4, 5, 8)  # the decoder's other scales are slower than the next larger one and smoothing
+_EIGHTHS = (
+    1,
+    2,
+    4,
+    5,
+    8,
+)  # the decoder's other scales are slower than the next larger one and smoothing
 # 8 bits of grey or RGB, with no transparency, animation or colour profile.
 _PLAIN_PNG = re.compile(
-    rb"\x89PNG\r\n\x1a\n.{4}IHDR(.{4})(.{4})\x08([\0\2])(?:(?!tRNS|acTL|iCCP|cHRM|eXIf).){0,500}?IDAT", re.DOTALL
+    rb"\x89PNG\r\n\x1a\n.{4}IHDR(.{4})(.{4})\x08([\0\2])(?:(?!tRNS|acTL|iCCP|cHRM|eXIf).){0,500}?IDAT",
+    re.DOTALL,
 )
 # Pillow would paint the rest of such a JPEG grey and say nothing.
 _LOST_DATA = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
@@ -50,10 +57,12 @@ def probe(source: Source) -> Shape:
         return image.height, image.width, 1 if image.mode in _GREY_MODES else 3
 
 
-def prove(data: Encoded) -> Shape:
+def verified_shape(data: Encoded) -> Shape:
     """The image's shape, once all of its data is known to decode."""
     shape = _plain_jpeg_shape(data)
-    if shape and _decode_jpeg(data, "GRAY", 1, 1) is not None:  # at 1/8 scale, every bit is still read
+    if (
+        shape and _decode_jpeg(data, "GRAY", 1, 1) is not None
+    ):  # at 1/8 scale, every bit is still read
         return shape
     return probe(_decode_other(data))
 
@@ -64,7 +73,9 @@ def decode(data: Encoded, out: Pixels | None = None) -> Pixels:
         if out is not None and out.shape[:2] == shape[:2] and out.shape[2] >= shape[2]:
             if _decode_jpeg(data, _COLOURS[out.shape[2]], 0, 0, out) is not None:
                 return out
-        elif (pixels := _decode_jpeg(data, _COLOURS[shape[2]], 0, 0, _unaligned(shape))) is not None:
+        elif (
+            pixels := _decode_jpeg(data, _COLOURS[shape[2]], 0, 0, _unaligned(shape))
+        ) is not None:
             return pixels
     return _decode_other(data)
 
@@ -86,7 +97,10 @@ def encode_jpeg(pixels: Pixels) -> bytes:
     grey = pixels.shape[2] == 1
     return bytes(
         simplejpeg.encode_jpeg(
-            np.ascontiguousarray(pixels), JPEG_QUALITY, "GRAY" if grey else "RGB", "Gray" if grey else "444"
+            np.ascontiguousarray(pixels),
+            JPEG_QUALITY,
+            "GRAY" if grey else "RGB",
+            "Gray" if grey else "444",
         )
     )
 
@@ -124,10 +138,14 @@ def _plain_jpeg_shape(data: Encoded) -> Shape | None:
     return (height, width, _JPEG_CHANNELS[colours]) if colours in _JPEG_CHANNELS else None
 
 
-def _decode_jpeg(data: Encoded, colours: str, height: int, width: int, out: Pixels | None = None) -> Pixels | None:
+def _decode_jpeg(
+    data: Encoded, colours: str, height: int, width: int, out: Pixels | None = None
+) -> Pixels | None:
     """None for an oddity that is harmless, such as stray bytes between markers, and left to Pillow."""
     try:
-        pixels: Pixels = simplejpeg.decode_jpeg(data, colours, min_height=height, min_width=width, buffer=out)
+        pixels: Pixels = simplejpeg.decode_jpeg(
+            data, colours, min_height=height, min_width=width, buffer=out
+        )
     except ValueError as error:
         if _LOST_DATA.search(str(error)):
             raise ImageError(f"the image does not decode ({error})") from error
@@ -151,8 +169,14 @@ def _plain_png_shape(data: Encoded) -> Shape | None:
 
 def _decode_other(data: Encoded) -> Pixels:
     shape = _plain_png_shape(data)
-    if shape and (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)) is not None:
-        return np.asarray(pixels if shape[2] == 1 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8).reshape(shape)
+    if (
+        shape
+        and (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED))
+        is not None
+    ):
+        return np.asarray(
+            pixels if shape[2] == 1 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), np.uint8
+        ).reshape(shape)
     return _decode_with_pillow(data)
 
 
@@ -183,4 +207,6 @@ def _opened(data: Encoded) -> Iterator[Image.Image]:
 
 def check_size(width: int, height: int) -> None:
     if width * height > limits.IMAGE_PIXELS:
-        raise ImageError(f"the image has {width}x{height} pixels, past the limit of {limits.IMAGE_PIXELS:,}")
+        raise ImageError(
+            f"the image has {width}x{height} pixels, past the limit of {limits.IMAGE_PIXELS:,}"
+        )

@@ -48,20 +48,29 @@ class Framing:
             raise FerdataError(f"The colour {colour!r} is unknown. Choose grey or rgb.")
         largest = int(limits.IMAGE_PIXELS**0.5)
         if size is not None and not (isinstance(size, int | np.integer) and 2 <= size <= largest):
-            raise FerdataError(f"The size is one whole number of pixels from 2 to {largest}, not {size!r}.")
+            raise FerdataError(
+                f"The size is one whole number of pixels from 2 to {largest}, not {size!r}."
+            )
         return cls(int(size) if size else _DEFAULT_SIZES.get(crop), crop, _CHANNELS[colour.lower()])
 
     def steps(self) -> list[str]:
         crop = {"none": "centre square", "face": "face crop", "aligned": "aligned crop"}[self.crop]
         return [f"{crop}, resized to {self.size}x{self.size}"] if self.size else []
 
-    def face_squares(self, landmarks: Floats | None, boxes: Floats | None, rows: NDArray[np.intp]) -> Floats | None:
+    def face_squares(
+        self, landmarks: Floats | None, boxes: Floats | None, rows: NDArray[np.intp]
+    ) -> Floats | None:
         """A square for each row, all NaN where its geometry is missing or unusable; None without a crop."""
         if self.crop == "none":
             return None
         blocks = np.array_split(rows, len(rows) // _BLOCK_ROWS + 1)
         return np.concatenate(
-            [self._squares(*(None if each is None else each[some] for each in (landmarks, boxes))) for some in blocks]
+            [
+                self._squares(
+                    *(None if each is None else each[some] for each in (landmarks, boxes))
+                )
+                for some in blocks
+            ]
         )
 
     def _squares(self, landmarks: Floats | None, boxes: Floats | None) -> Floats:
@@ -71,7 +80,9 @@ class Framing:
         elif self.crop == "face" and landmarks is not None:
             squares = _round_landmarks(landmarks)
             if boxes is not None:
-                squares = np.where((boxes[:, 2:] > boxes[:, :2]).all(1, keepdims=True), _round(boxes), squares)
+                squares = np.where(
+                    (boxes[:, 2:] > boxes[:, :2]).all(1, keepdims=True), _round(boxes), squares
+                )
         elif self.crop == "face" and boxes is not None:
             squares = _round(boxes)
         else:
@@ -86,18 +97,20 @@ class Framing:
     @staticmethod
     def centre_squares(shapes: NDArray[np.integer[Any]]) -> Floats:
         height, width = shapes[:, 0], shapes[:, 1]
-        return np.stack([(width - 1) / 2, (height - 1) / 2, np.minimum(height, width), 0 * width], axis=1)
+        return np.stack(
+            [(width - 1) / 2, (height - 1) / 2, np.minimum(height, width), 0 * width], axis=1
+        )
 
 
-def follows_pixels(path: str) -> bool:
+def is_in_stored_pixels(path: str) -> bool:
     """Whether a column holds positions in the stored images."""
     return path.startswith("geometry/") and not path.startswith("geometry/original_")
 
 
-def follow(geometry: Floats, squares: Floats, size: int) -> NDArray[np.float32]:
+def in_output_pixels(geometry: Floats, squares: Floats, size: int) -> NDArray[np.float32]:
     """Points (N x P x 2) or boxes (N x 4) in the pixels of the output. A turned box gives the box round it."""
     if geometry.ndim == 2:
-        corners = follow(geometry[:, [[0, 1], [2, 1], [0, 3], [2, 3]]], squares, size)
+        corners = in_output_pixels(geometry[:, [[0, 1], [2, 1], [0, 3], [2, 3]]], squares, size)
         return np.concatenate([corners.min(1), corners.max(1)], axis=1)
     turn = np.exp(-1j * squares[:, 3]) * (size / squares[:, 2])
     moved = (_complex(geometry) - _complex(squares[:, :2])[:, None]) * turn[:, None]
@@ -121,7 +134,9 @@ def _aligned(landmarks: Floats, size: int) -> Floats:
 def _round_landmarks(landmarks: Floats) -> Floats:
     """A fifth wider than the points, and wide enough for the whole face in schemes that have no jaw."""
     squares = _round(_extent(_complex(landmarks)))
-    squares[:, 2] = np.maximum(1.2 * squares[:, 2], 2.4 * _round(_extent(_anchors(landmarks)))[:, 2])
+    squares[:, 2] = np.maximum(
+        1.2 * squares[:, 2], 2.4 * _round(_extent(_anchors(landmarks)))[:, 2]
+    )
     return squares
 
 
@@ -131,11 +146,15 @@ def _round(boxes: Floats) -> Floats:
 
 
 def _anchors(landmarks: Floats) -> NDArray[Any]:
-    return np.stack([_complex(landmarks[:, group]).mean(1) for group in _ANCHORS[landmarks.shape[1]]], axis=1)
+    return np.stack(
+        [_complex(landmarks[:, group]).mean(1) for group in _ANCHORS[landmarks.shape[1]]], axis=1
+    )
 
 
 def _extent(points: NDArray[Any]) -> Floats:
-    return np.stack([points.real.min(1), points.imag.min(1), points.real.max(1), points.imag.max(1)], axis=1)
+    return np.stack(
+        [points.real.min(1), points.imag.min(1), points.real.max(1), points.imag.max(1)], axis=1
+    )
 
 
 def _complex(points: Floats) -> NDArray[Any]:

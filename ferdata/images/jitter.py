@@ -43,4 +43,7 @@ def random_squares(squares: Floats, frame: tuple[int, int], size: int, fractions
     across, down = (np.floor(fractions * (slack + 1)) - slack / 2).T
     scale = squares[:, 2] / min(frame)
     shift = (across + 1j * down) * scale * np.exp(1j * squares[:, 3])
-    return np.stack([squares[:, 0] + shift.real, squares[:, 1] + shift.imag, size * scale, squares[:, 3]], axis=1)
+    return np.stack(
+        [squares[:, 0] + shift.real, squares[:, 1] + shift.imag, size * scale, squares[:, 3]],
+        axis=1,
+    )

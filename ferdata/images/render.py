@@ -30,14 +30,18 @@ class _Plan(NamedTuple):
     border: int = cv2.BORDER_REPLICATE
 
 
-def render(source: Source, out: Pixels, square: Sequence[float] | None = None, mirror: bool = False) -> None:
+def render(
+    source: Source, out: Pixels, square: Sequence[float] | None = None, mirror: bool = False
+) -> None:
     """Fill `out` with a square of the image, or with the whole image, which must then be of that size."""
     if square is None:
         pixels = source if isinstance(source, np.ndarray) else decode(source, out)
     else:
         size, _, channels = out.shape
         pixels, shrunk = (
-            (source, 1) if isinstance(source, np.ndarray) else decode_reduced(source, square[2] / size, channels)
+            (source, 1)
+            if isinstance(source, np.ndarray)
+            else decode_reduced(source, square[2] / size, channels)
         )
         pixels = _cut(pixels, _plan(pixels.shape, shrunk, size, *square), out)
     if pixels is not out:
@@ -57,21 +61,33 @@ def _copy(pixels: Pixels, out: Pixels) -> None:
         cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB, out)
 
 
-@lru_cache(64)  # most datasets have one size, and threads wait for each other only while Python runs
-def _plan(shape: tuple[int, ...], shrunk: float, size: int, x: float, y: float, side: float, angle: float) -> _Plan:
+@lru_cache(
+    64
+)  # most datasets have one size, and threads wait for each other only while Python runs
+def _plan(
+    shape: tuple[int, ...], shrunk: float, size: int, x: float, y: float, side: float, angle: float
+) -> _Plan:
     """`shape` is that of the decoded image, which is `shrunk` times smaller than the one that the square is in."""
     height, width, _ = shape
-    x, y, side = (x + 0.5) / shrunk, (y + 0.5) / shrunk, side / shrunk  # measured from the image's corner
+    x, y, side = (
+        (x + 0.5) / shrunk,
+        (y + 0.5) / shrunk,
+        side / shrunk,
+    )  # measured from the image's corner
     cos, sin, scale = math.cos(angle), math.sin(angle), side / size
     reach = side / 2 * (abs(cos) + abs(sin))
     inside = reach <= min(x, y, width - x, height - y) + 1e-6
     if inside and angle == 0 and side == size and (x - reach) % 1 == (y - reach) % 1 == 0:
-        return _Plan((slice(round(y - reach), round(y + reach)), slice(round(x - reach), round(x + reach))))
+        return _Plan(
+            (slice(round(y - reach), round(y + reach)), slice(round(x - reach), round(x + reach)))
+        )
 
     reach += 2 * scale + 2  # what smoothing reads beyond the square
     left, top = min(max(int(x - reach), 0), width - 1), min(max(int(y - reach), 0), height - 1)
     right, bottom = min(max(int(x + reach), 1), width), min(max(int(y + reach), 1), height)
-    halvings = int(max(min(scale, right - left, bottom - top), 1)).bit_length() - 1  # OpenCV is quick only at halving
+    halvings = (
+        int(max(min(scale, right - left, bottom - top), 1)).bit_length() - 1
+    )  # OpenCV is quick only at halving
     factor = 2**halvings
     x, y, centre = (x - left) / factor - 0.5, (y - top) / factor - 0.5, (size - 1) / 2
     cos, sin = cos * scale / factor, sin * scale / factor

@@ -28,13 +28,19 @@ def frames(stream: IO[bytes], path: str) -> Iterator[tuple[Pixels, bool]]:
             check_size(codec.width, codec.height)
             for frame, dropped in _with_gaps(container.decode(video=0)):
                 if frame.is_corrupt:
-                    raise FerdataError(f"{path} is cut short or damaged: a frame is corrupt. Get it again.")
+                    raise FerdataError(
+                        f"{path} is cut short or damaged: a frame is corrupt. Get it again."
+                    )
                 for _ in range(dropped):
                     yield previous, True
-                previous = np.ascontiguousarray(reformatter.reformat(frame, format="rgb24").to_ndarray())
+                previous = np.ascontiguousarray(
+                    reformatter.reformat(frame, format="rgb24").to_ndarray()
+                )
                 yield previous, False
     except (av.FFmpegError, IndexError, AttributeError, UnicodeError, ImageError) as error:
-        raise FerdataError(f"{path} is damaged, or is no AVI video ({error}). Get it again.") from error
+        raise FerdataError(
+            f"{path} is damaged, or is no AVI video ({error}). Get it again."
+        ) from error
 
 
 def _with_gaps(decoded: Iterator[Any]) -> Iterator[tuple[Any, int]]:

@@ -8,7 +8,9 @@ from msgspec import field
 from ferdata.errors import FerdataError
 from ferdata.manifests.files import ROOT, Model, load, names
 
-LabelType = Literal["category", "compound", "distribution", "AU presence", "AU intensity", "dimensional"]
+LabelType = Literal[
+    "category", "compound", "distribution", "AU presence", "AU intensity", "dimensional"
+]
 Origin = Literal["FACS coder", "FACS rule", "annotator", "crowd", "model"]
 
 
@@ -27,7 +29,9 @@ class ColumnFacts(Model, omit_defaults=True):
     classes: tuple[str, ...] = ()  # names of the codes, or of the columns of a distribution
     action_units: tuple[int, ...] = ()
     scheme: str | None = None
-    supplement: bool = False  # whether it comes apart from the release, and so is no part of the fingerprint
+    supplement: bool = (
+        False  # whether it comes apart from the release, and so is no part of the fingerprint
+    )
 
 
 class Counts(Model):
@@ -49,9 +53,13 @@ class Release(Model):
     title: str
     official: bool
     parts: dict[str, Part]
-    counts: Counts | None = None  # None for a copy of the first release, whose counts it should have
+    counts: Counts | None = (
+        None  # None for a copy of the first release, whose counts it should have
+    )
     array_size: int | None = None  # images of this size are stored as an array by default
-    known: dict[str, int | str | list[int]] = {}  # further facts of the real data, which `ferdata check` compares
+    known: dict[
+        str, int | str | list[int]
+    ] = {}  # further facts of the real data, which `ferdata check` compares
     citation: str | None = None  # besides the dataset's
 
 
@@ -114,5 +122,7 @@ def dataset_names() -> list[str]:
 @cache
 def dataset(name: str) -> Manifest:
     if name not in dataset_names():
-        raise FerdataError(f"There is no dataset named {name!r}. Choose from {', '.join(dataset_names())}.")
+        raise FerdataError(
+            f"There is no dataset named {name!r}. Choose from {', '.join(dataset_names())}."
+        )
     return load(ROOT / "datasets" / f"{name}.toml", Manifest)

@@ -13,7 +13,9 @@ M = TypeVar("M")
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside the package.
-ROOT = next(path for path in (_PACKAGE / "_manifests", _PACKAGE.parent / "manifests") if path.is_dir())
+ROOT = next(
+    path for path in (_PACKAGE / "_manifests", _PACKAGE.parent / "manifests") if path.is_dir()
+)
 
 
 class Model(msgspec.Struct, forbid_unknown_fields=True):
@@ -38,5 +40,7 @@ def _fields(path: Path) -> dict[str, Any]:
     if "like" not in own or path.parent != ROOT / "datasets":
         return own
     other = _fields(path.with_stem(own.pop("like")))
-    columns = {path: facts for path, facts in other["columns"].items() if not path.startswith("labels/")}
+    columns = {
+        path: facts for path, facts in other["columns"].items() if not path.startswith("labels/")
+    }
     return other | own | {"columns": own["columns"] | columns}

@@ -26,7 +26,9 @@ def _require_distinct(items: Iterable[object], what: str) -> None:
 class Selection(Model):
     frames: Literal["all", "peak", "last-three"] = "all"  # of each labelled sequence
     first_frame_as_neutral: bool = False
-    expressions: tuple[str, ...] = ()  # only rows of these classes, where the target is something else
+    expressions: tuple[
+        str, ...
+    ] = ()  # only rows of these classes, where the target is something else
     without: tuple[str, ...] = ()  # flag columns: rows where one is set are left out
 
     def __post_init__(self) -> None:
@@ -122,7 +124,9 @@ class Across(_Folds, tag="across datasets"):
 
 
 class Metric(Model):
-    name: Literal["accuracy", "mean_class_accuracy", "f1", "roc_auc", "icc", "rmse", "ccc"] = "accuracy"
+    name: Literal["accuracy", "mean_class_accuracy", "f1", "roc_auc", "icc", "rmse", "ccc"] = (
+        "accuracy"
+    )
     averaging: Literal["pooled", "mean of folds"] = "pooled"
 
 
@@ -132,7 +136,9 @@ class Expected(Model):
     subjects: int | None = None
     tested: tuple[int, ...] = ()  # rows, for each fold
     rows: dict[Role, int] = {}
-    classes: dict[Role | Literal["all"], tuple[int, ...]] = {}  # in the order of the target's classes
+    classes: dict[
+        Role | Literal["all"], tuple[int, ...]
+    ] = {}  # in the order of the target's classes
     may_lack: tuple[str, ...] = ()  # samples that even a complete copy may have had to exclude
 
 
@@ -164,11 +170,21 @@ class Protocol(Model):
     def __post_init__(self) -> None:
         classes = self.target.classes if isinstance(self.target, Classes) else ()
         if self.rows.first_frame_as_neutral and "neutral" not in classes:
-            raise ValueError("with first_frame_as_neutral, the target's classes must include neutral")
-        if classes and any(len(row) != len(classes) for each in self.expected for row in each.classes.values()):
-            raise ValueError(f"expected.classes needs a count for each of the {len(classes)} classes")
-        if isinstance(self.folds, Across) and (self.target or self.expected or self.rows != Selection()):
-            raise ValueError("across datasets, the rows, target and expected counts come from the base protocols")
+            raise ValueError(
+                "with first_frame_as_neutral, the target's classes must include neutral"
+            )
+        if classes and any(
+            len(row) != len(classes) for each in self.expected for row in each.classes.values()
+        ):
+            raise ValueError(
+                f"expected.classes needs a count for each of the {len(classes)} classes"
+            )
+        if isinstance(self.folds, Across) and (
+            self.target or self.expected or self.rows != Selection()
+        ):
+            raise ValueError(
+                "across datasets, the rows, target and expected counts come from the base protocols"
+            )
 
 
 def protocol_names() -> list[str]:

@@ -23,7 +23,11 @@ def title(view: Dataset) -> str:
 
 
 def labels(view: Dataset) -> dict[str, dict[str, Any]]:
-    return {name: view.attributes(name) for name in view.selection.store.columns if "origin" in view.attributes(name)}
+    return {
+        name: view.attributes(name)
+        for name in view.selection.store.columns
+        if "origin" in view.attributes(name)
+    }
 
 
 def bars(view: Dataset) -> Iterator[dict[str, Any]]:
@@ -44,7 +48,13 @@ def bars(view: Dataset) -> Iterator[dict[str, Any]]:
 def _counts(column: Column) -> dict[str, Any]:
     values = column.values[column.present()]
     if "action_units" in column.attrs:
-        return dict(zip([f"AU{unit}" for unit in column.attrs["action_units"]], (values == 1).sum(0), strict=True))
+        return dict(
+            zip(
+                [f"AU{unit}" for unit in column.attrs["action_units"]],
+                (values == 1).sum(0),
+                strict=True,
+            )
+        )
     counts = Counter(column.categories()[column.present()].tolist())
     return {name: counts[name] for name in column.classes or sorted(counts, key=natural)}
 
@@ -53,18 +63,25 @@ def circumplex(view: Dataset) -> list[tuple[int, int, int, float]]:
     """The cells of the valence-arousal plane that hold samples: column, row from the top, count and shade."""
     if "valence" not in view.columns:
         return []
-    counts = np.histogram2d(view.array("valence"), -view.array("arousal"), _BINS, [[-1, 1], [-1, 1]])[0].astype(int)
+    counts = np.histogram2d(
+        view.array("valence"), -view.array("arousal"), _BINS, [[-1, 1], [-1, 1]]
+    )[0].astype(int)
     shades = np.sqrt(counts / max(counts.max(), 1))
     return [
-        (x, y, int(counts[x, y]), round(0.12 + 0.88 * float(shades[x, y]), 2)) for x, y in np.argwhere(counts).tolist()
+        (x, y, int(counts[x, y]), round(0.12 + 0.88 * float(shades[x, y]), 2))
+        for x, y in np.argwhere(counts).tolist()
     ]
 
 
 def balance(view: Dataset, folds: Folds | None) -> dict[str, Any] | None:
     if folds is None:
         with suppress(FerdataError):  # a repackaged copy may not serve the protocol
-            folds = view.split(manifests.dataset(view.metadata.dataset).protocol, allow_partial=True)
+            folds = view.split(
+                manifests.dataset(view.metadata.dataset).protocol, allow_partial=True
+            )
     if folds is None:
         return None
     facts = summary(folds.split)
-    return facts | {"most": max([1, *(count for fold in facts["folds"] for count in fold["tested"].values())])}
+    return facts | {
+        "most": max([1, *(count for fold in facts["folds"] for count in fold["tested"].values())])
+    }

@@ -44,7 +44,8 @@ def check(data: Dataset) -> Check:
         dataset=about.dataset,
         release=about.release,
         completeness=about.completeness,
-        differences=[c.what for c in about.counts if not c.agrees] + [name for name in agrees if not agrees[name]],
+        differences=[c.what for c in about.counts if not c.agrees]
+        + [name for name in agrees if not agrees[name]],
         confirmed=[name for name in agrees if agrees[name]],
         protocols=dict(_protocols(data)),
         counts=about.counts,
@@ -52,14 +53,20 @@ def check(data: Dataset) -> Check:
         measures=measures,
         fingerprint=about.fingerprint,
         pixel_steps=about.pixel_steps,
-        software={"system": platform.system(), "python": platform.python_version(), "ferdata": version("ferdata")},
+        software={
+            "system": platform.system(),
+            "python": platform.python_version(),
+            "ferdata": version("ferdata"),
+        },
     )
 
 
 def _measures(data: Dataset) -> Iterator[tuple[str, Any]]:
     """A manifest's `known` table uses these names."""
     store, rows = data.selection.store, data.selection.rows()
-    partition = data.array("partition") if "partition" in data.columns else np.full(len(data), "all")
+    partition = (
+        data.array("partition") if "partition" in data.columns else np.full(len(data), "all")
+    )
     for name, stored in store.columns.items():
         column = stored.select(rows)
         yield f"sha256 of {name}", hashlib.sha256(column.values.data).hexdigest()
@@ -68,11 +75,17 @@ def _measures(data: Dataset) -> Iterator[tuple[str, Any]]:
             yield "rows with each action unit", (column.values == 1).sum(0).tolist()
         if column.classes and column.values.ndim == 1:
             for part in np.unique(partition).tolist():
-                yield f"{part} {name}", _tally(column.values[partition == part], len(column.classes))
+                yield (
+                    f"{part} {name}",
+                    _tally(column.values[partition == part], len(column.classes)),
+                )
     if data.storage != "none":
         yield "distinct images", len(np.unique(data.array("image_hash")))
         sizes = Counter(map(tuple, store.shapes(rows).tolist())).most_common(_COMMONEST_SIZES)
-        yield from ((f"images of {width}x{height}x{channels}", count) for (height, width, channels), count in sizes)
+        yield from (
+            (f"images of {width}x{height}x{channels}", count)
+            for (height, width, channels), count in sizes
+        )
 
 
 def _tally(codes: Array, classes: int) -> list[int]:
@@ -83,6 +96,11 @@ def _protocols(data: Dataset) -> Iterator[tuple[str, str]]:
     for name in manifests.protocol_names():
         if manifests.protocol(name).dataset == data.metadata.dataset:
             try:
-                yield name, "comparable" if data.split(name, allow_partial=True).comparable else "other counts"
+                yield (
+                    name,
+                    "comparable"
+                    if data.split(name, allow_partial=True).comparable
+                    else "other counts",
+                )
             except FerdataError:
                 yield name, "cannot run"

@@ -9,7 +9,7 @@ from ferdata.auditing import Audit
 from ferdata.auditing.findings import conflicts
 from ferdata.dataset import Dataset
 from ferdata.images import data_uri
-from ferdata.splits.chance import Chance
+from ferdata.randomness import RandomGenerator
 from ferdata.store import Array
 
 SIDE = 112
@@ -21,9 +21,12 @@ def gallery(view: Dataset, most: int) -> list[dict[str, Any]]:
     if view.storage == "none":
         return []
     facets = _facets(view)
-    order = Chance(0).permutation(len(view))
+    order = RandomGenerator(0).permutation(len(view))
     turns = [_turns(values[order]) for values in facets.values() if (values != "").any()]
-    return _faces(view, order[np.argsort(np.min(turns, axis=0), kind="stable")[:most]] if turns else order[:most])
+    return _faces(
+        view,
+        order[np.argsort(np.min(turns, axis=0), kind="stable")[:most]] if turns else order[:most],
+    )
 
 
 def pairs(audit: Audit) -> list[dict[str, Any]]:
@@ -31,11 +34,19 @@ def pairs(audit: Audit) -> list[dict[str, Any]]:
     pool, twins = audit.pool, audit.twins
     copies = np.flatnonzero(twins.exact >= 0)
     copies = copies[twins.exact[copies].argsort(kind="stable")].tolist()
-    exact = np.array([pair for pair in pairwise(copies) if twins.exact[pair[0]] == twins.exact[pair[1]]], np.intp)
-    every, scores = np.vstack([twins.pairs, exact.reshape(-1, 2)]), [*twins.scores.tolist(), *[None] * len(exact)]
+    exact = np.array(
+        [pair for pair in pairwise(copies) if twins.exact[pair[0]] == twins.exact[pair[1]]], np.intp
+    )
+    every, scores = (
+        np.vstack([twins.pairs, exact.reshape(-1, 2)]),
+        [*twins.scores.tolist(), *[None] * len(exact)],
+    )
     one, other = every.T
     partition, conflicting = pool.text("partition"), conflicts(pool, twins)
-    interest = 2 * ((partition[one] != partition[other]) | (pool.file[one] != pool.file[other])) + conflicting[one]
+    interest = (
+        2 * ((partition[one] != partition[other]) | (pool.file[one] != pool.file[other]))
+        + conflicting[one]
+    )
     order = np.argsort(-interest, kind="stable")
     order = order[np.argsort(_turns(order < len(twins.pairs)), kind="stable")][:_MOST_PAIRS]
     faces: dict[int, dict[str, Any]] = {}
@@ -44,7 +55,8 @@ def pairs(audit: Audit) -> list[dict[str, Any]]:
         if len(own) and view.storage != "none":
             shown = _faces(view, own - pool.starts[index], crop=False)
             faces |= {
-                sample: face | {"file": pool.names[index]} for sample, face in zip(own.tolist(), shown, strict=True)
+                sample: face | {"file": pool.names[index]}
+                for sample, face in zip(own.tolist(), shown, strict=True)
             }
     return [
         {"faces": [faces[sample] for sample in every[at].tolist()], "score": scores[at]}
@@ -58,7 +70,9 @@ def _faces(view: Dataset, positions: Array, crop: bool = True) -> list[dict[str,
     has_points = "landmarks" in view.columns
     # Whole video frames show little face; web images are faces already.
     croppable = (
-        chosen.croppable("face") if crop and has_points and "sequence" in view.columns else np.zeros(len(chosen), bool)
+        chosen.croppable("face")
+        if crop and has_points and "sequence" in view.columns
+        else np.zeros(len(chosen), bool)
     )
     faces = [{"id": id_} for id_ in chosen.array("id").tolist()]
     for name, values in _facets(chosen).items():
@@ -70,17 +84,31 @@ def _faces(view: Dataset, positions: Array, crop: bool = True) -> list[dict[str,
         ):
             for index, at in enumerate(np.flatnonzero(own)):
                 points = batch["landmarks"][index] + 0.5 if has_points else []
-                faces[at]["points"] = "".join(f"M{x:.1f} {y:.1f}h0" for x, y in points if np.isfinite(x + y))
+                faces[at]["points"] = "".join(
+                    f"M{x:.1f} {y:.1f}h0" for x, y in points if np.isfinite(x + y)
+                )
                 faces[at]["image"] = data_uri(batch["image"][index])
     return faces
 
 
 def _facets(view: Dataset) -> dict[str, Array]:
     blank = np.full(len(view), "")
-    label = next((name for name in ("sequence_expression", "expression", "compound") if name in view.columns), None)
-    classes = blank if label is None else np.array([*view.attributes(label)["classes"], ""])[view.array(label)]
+    label = next(
+        (
+            name
+            for name in ("sequence_expression", "expression", "compound")
+            if name in view.columns
+        ),
+        None,
+    )
+    classes = (
+        blank
+        if label is None
+        else np.array([*view.attributes(label)["classes"], ""])[view.array(label)]
+    )
     return {"class": classes} | {
-        name: view.array(name) if name in view.columns else blank for name in ("partition", "subject")
+        name: view.array(name) if name in view.columns else blank
+        for name in ("partition", "subject")
     }
 
 

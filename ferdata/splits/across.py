@@ -17,29 +17,44 @@ def run_across(protocol: Protocol, tables: list[Table], allow_partial: bool) -> 
     """Each file gives the rows and labels of its base protocol; only what both label is kept."""
     folds = protocol.folds
     if not isinstance(folds, Across):
-        raise FerdataError(f"{protocol.name} takes one file. To train on one and test on another, use cross-dataset.")
+        raise FerdataError(
+            f"{protocol.name} takes one file. To train on one and test on another, use cross-dataset."
+        )
     names = [table.dataset for table in tables]
     base = _base_protocols(protocol.name, folds, names)
     trained = names.index(folds.train) if folds.train else 0
-    whole = [run_protocol(manifests.protocol(base[table.dataset]), table, allow_partial) for table in tables]
+    whole = [
+        run_protocol(manifests.protocol(base[table.dataset]), table, allow_partial)
+        for table in tables
+    ]
     first, second = (split.target for split in whole)
     wanted = folds.classes or whole[trained].target.classes
     shared = tuple(name for name in wanted if name in first.classes and name in second.classes)
     if not shared or first.kind != second.kind or first.label is not None:
-        raise FerdataError(f"{' and '.join(names)} share no class or action unit under {protocol.name}.")
+        raise FerdataError(
+            f"{' and '.join(names)} share no class or action unit under {protocol.name}."
+        )
 
     rows, roles, values = [], [], []
     notes = [f"Trains on {names[trained]} and tests on {names[1 - trained]}."]
     for index, split in enumerate(whole):
-        own_roles, target = _roles(split, trains=index == trained), _restricted(split.target, shared)
+        own_roles, target = (
+            _roles(split, trains=index == trained),
+            _restricted(split.target, shared),
+        )
         offered = own_roles != UNUSED
         kept = offered & target.known()
         rows.append(split.rows[kept])
         roles.append(own_roles[kept])
         values.append(target.values[kept])
-        dropped = ", ".join(name for name in split.target.classes if name not in shared) or "nothing"
+        dropped = (
+            ", ".join(name for name in split.target.classes if name not in shared) or "nothing"
+        )
         lost = counted(int((offered & ~kept).sum()), "row")
-        notes += [f"{names[index]} (rows of {split.name}): dropped {dropped} ({lost}).", *split.notes]
+        notes += [
+            f"{names[index]} (rows of {split.name}): dropped {dropped} ({lost}).",
+            *split.notes,
+        ]
     all_roles = np.concatenate(roles)
     return Split(
         name=protocol.name,
@@ -78,6 +93,8 @@ def _roles(split: Split, trains: bool) -> Array:
 
 def _restricted(target: Target, shared: tuple[str, ...]) -> Target:
     if target.kind != "class":
-        return Target(target.kind, shared, target.values[:, [target.classes.index(name) for name in shared]])
+        return Target(
+            target.kind, shared, target.values[:, [target.classes.index(name) for name in shared]]
+        )
     codes = np.array([shared.index(name) if name in shared else -1 for name in target.classes])
     return Target("class", shared, codes[target.values])

@@ -22,7 +22,11 @@ def summary(split: Split) -> dict[str, Any]:
         "seed": split.seed,
         "imbalance": balanced.imbalance,
         "folds": [
-            dict(zip(ROLES, np.bincount(split.roles(fold) + 1, minlength=4)[1:].tolist(), strict=True))
+            dict(
+                zip(
+                    ROLES, np.bincount(split.roles(fold) + 1, minlength=4)[1:].tolist(), strict=True
+                )
+            )
             | {"tested": dict(zip(balanced.labels, counts.tolist(), strict=True))}
             for fold, counts in enumerate(balanced.counts)
         ],
@@ -33,7 +37,10 @@ def summary(split: Split) -> dict[str, Any]:
 def describe(facts: dict[str, Any]) -> str:
     """A summary as text."""
     folds, metric = facts["folds"], facts["metric"]
-    rows = [[n, *(fold[role] for role in ROLES), *fold["tested"].values()] for n, fold in enumerate(folds)]
+    rows = [
+        [n, *(fold[role] for role in ROLES), *fold["tested"].values()]
+        for n, fold in enumerate(folds)
+    ]
     lines = [
         f"{facts['name']}: {counted(facts['samples'], 'sample')}, {counted(len(folds), 'fold')}; "
         f"metric: {metric.name}, {metric.averaging}",

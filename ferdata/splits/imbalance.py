@@ -3,7 +3,7 @@
 import numpy as np
 
 from ferdata.errors import FerdataError
-from ferdata.splits.chance import Chance
+from ferdata.randomness import RandomGenerator
 from ferdata.splits.targets import Target
 from ferdata.store import Array, Rows
 
@@ -17,7 +17,9 @@ def class_weights(target: Target) -> Array:
 def au_weights(target: Target) -> Array:
     """JAA-Net's: the inverse of each unit's positive rate, scaled to a mean of 1; 0 for a unit that never occurs."""
     if not target.kind.startswith("AU"):
-        raise FerdataError(f"AU weights need action units as the target, and this one is {target.kind}.")
+        raise FerdataError(
+            f"AU weights need action units as the target, and this one is {target.kind}."
+        )
     inverse = _inverse((target.values > 0).sum(0)) * (target.values >= 0).sum(0)
     return np.asarray(inverse * np.count_nonzero(inverse) / (inverse.sum() or 1), np.float32)
 
@@ -28,24 +30,29 @@ def downsampled(target: Target, most: int | None, seed: int) -> Rows:
     most = min(map(len, classes)) if most is None else most
     if most < 1:
         raise FerdataError(f"Keep at least one row of each class, not {most}.")
-    return _resampled(classes, [min(len(rows), most) for rows in classes], Chance(seed))
+    return _resampled(classes, [min(len(rows), most) for rows in classes], RandomGenerator(seed))
 
 
 def upsampled(target: Target, seed: int) -> Rows:
     """Each class repeated up to the size of the largest."""
     classes = [rows for rows in _rows_by_class(target) if len(rows)]
-    return _resampled(classes, [max(map(len, classes))] * len(classes), Chance(seed))
+    return _resampled(classes, [max(map(len, classes))] * len(classes), RandomGenerator(seed))
 
 
-def _resampled(classes: list[Rows], sizes: list[int], chance: Chance) -> Rows:
+def _resampled(classes: list[Rows], sizes: list[int], random: RandomGenerator) -> Rows:
     """No row is taken again before all of its class have been."""
-    taken = [np.resize(rows[chance.permutation(len(rows))], size) for rows, size in zip(classes, sizes, strict=True)]
+    taken = [
+        np.resize(rows[random.permutation(len(rows))], size)
+        for rows, size in zip(classes, sizes, strict=True)
+    ]
     return np.sort(np.concatenate(taken))
 
 
 def _rows_by_class(target: Target) -> list[Rows]:
     if target.codes is None or not target.known().any():
-        raise FerdataError(f"This needs rows with a class as their target, and the target here is {target.kind}.")
+        raise FerdataError(
+            f"This needs rows with a class as their target, and the target here is {target.kind}."
+        )
     return [np.flatnonzero(target.codes == code) for code in range(len(target.classes))]
 
 

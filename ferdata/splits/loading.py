@@ -43,7 +43,9 @@ class _Saved:
 def load_split(path: Path, of: list[Table], protocol: Protocol | None) -> Split:
     """Roles come from the file; targets from its protocol, the one given, or the stored labels."""
     saved = _read_json(path) if path.suffix.lower() == ".json" else _read_csv(path)
-    if saved.fingerprint and any(table.fingerprint not in saved.fingerprint.split() for table in of):
+    if saved.fingerprint and any(
+        table.fingerprint not in saved.fingerprint.split() for table in of
+    ):
         raise FerdataError(
             f"{path} was made for other samples or labels: its fingerprint is not this file's. "
             "Compare the two copies with `ferdata info`, or make the split again."
@@ -73,7 +75,11 @@ def load_split(path: Path, of: list[Table], protocol: Protocol | None) -> Split:
 
 
 def _protocol(path: Path, saved: _Saved, given: Protocol | None) -> Protocol | None:
-    own = manifests.protocol(saved.protocol) if saved.protocol in manifests.protocol_names() else saved.definition
+    own = (
+        manifests.protocol(saved.protocol)
+        if saved.protocol in manifests.protocol_names()
+        else saved.definition
+    )
     if own and given and own != given:
         raise FerdataError(f"{path} belongs to the protocol {own.name}, not to {given.name}.")
     if saved.protocol and not (own or given):
@@ -95,7 +101,9 @@ def _base(of: list[Table], protocol: Protocol | None, saved: _Saved, roles: Arra
         pairs = zip(saved.columns.get("dataset", ()), roles[0], strict=False)
         trained = next((dataset for dataset, role in pairs if role == TRAIN), None)
         ordered = sorted(of, key=lambda table: table.dataset != trained)
-        return run_across(protocol or manifests.protocol("cross-dataset"), ordered, allow_partial=True)
+        return run_across(
+            protocol or manifests.protocol("cross-dataset"), ordered, allow_partial=True
+        )
     if protocol:
         return run_protocol(protocol, of[0], allow_partial=True)
     rows = np.arange(len(of[0]))
@@ -108,14 +116,20 @@ def _positions(path: Path, saved: _Saved, base: Split) -> Array:
     if len(base.tables) > 1:
         if "dataset" not in saved.columns:
             raise FerdataError(f"{path} needs a `dataset` column, since it is about several files.")
-        ids = [f"{dataset}: {id_}" for dataset, id_ in zip(saved.columns["dataset"], ids, strict=True)]
+        ids = [
+            f"{dataset}: {id_}" for dataset, id_ in zip(saved.columns["dataset"], ids, strict=True)
+        ]
         known = base.text("dataset") + ": " + known
     position = {id_: index for index, id_ in enumerate(known.tolist())}
     position = {id_.casefold(): index for id_, index in position.items()} | position
-    at = np.array([position.get(id_, position.get(id_.casefold(), -1)) for id_ in map(str, ids)], np.intp)
+    at = np.array(
+        [position.get(id_, position.get(id_.casefold(), -1)) for id_ in map(str, ids)], np.intp
+    )
     if unknown := [ids[index] for index in np.flatnonzero(at < 0)]:
         where = f"among the rows of {base.name}" if base.name else "in the file"
-        raise FerdataError(f"{path} lists ids that are not {where}: {some(unknown)}. Ids look like {known[0]}.")
+        raise FerdataError(
+            f"{path} lists ids that are not {where}: {some(unknown)}. Ids look like {known[0]}."
+        )
     if repeated := known[np.flatnonzero(np.bincount(at) > 1)].tolist():
         raise FerdataError(f"{path} lists some samples more than once: {some(repeated)}.")
     return at
@@ -132,7 +146,9 @@ def _roles(path: Path, saved: _Saved) -> Array:
             return _roles_by_testing_fold(path, tables.short_names([words[cell] for cell in cells]))
         if unknown:
             line = f", line {saved.lines[cells.index(unknown[0])]}" if saved.lines else ""
-            raise FerdataError(f"{path}{line}: {words[unknown[0]][:40]!r} is no role. Use train, val, test or nothing.")
+            raise FerdataError(
+                f"{path}{line}: {words[unknown[0]][:40]!r} is no role. Use train, val, test or nothing."
+            )
         own[:] = list(map({cell: _ROLES[word] for cell, word in words.items()}.__getitem__, cells))
     return roles
 
@@ -158,18 +174,24 @@ def _roles_by_testing_fold(path: Path, words: list[str]) -> Array:
     spelt = {word: _WHOLE.fullmatch(tables.decimal(word)) for word in dict.fromkeys(words) if word}
     odd = [word for word, number in spelt.items() if not number]
     if odd and (len(odd) < len(spelt) or {"true", "false"} & set(odd)):
-        raise FerdataError(f"{path}: {odd[0][:40]!r} is no fold. Give the number of the fold that tests each row.")
+        raise FerdataError(
+            f"{path}: {odd[0][:40]!r} is no fold. Give the number of the fold that tests each row."
+        )
     numbers = {word: str(int(number[1])) for word, number in spelt.items() if number}
     cells = np.array([numbers.get(word, word) for word in words])
     folds, _ = numbered(cells[(cells != "") & (cells != _NEVER_TESTED)])
     if not 0 < len(folds) <= limits.CLASSES:
-        raise FerdataError(f"{path}: `fold` must name the fold that tests each row, and it has {len(folds):,} values.")
+        raise FerdataError(
+            f"{path}: `fold` must name the fold that tests each row, and it has {len(folds):,} values."
+        )
     untested = np.where(cells == "", UNUSED, TRAIN).astype(np.int8)
     return np.array([np.where(cells == fold, TEST, untested) for fold in folds], np.int8)
 
 
 def _read_csv(path: Path) -> _Saved:
-    header, body = tables.read(path, lambda names: "id" in names and len(names) > 1, "an `id` column")
+    header, body = tables.read(
+        path, lambda names: "id" in names and len(names) > 1, "an `id` column"
+    )
     columns: dict[str, list[Any]] = dict(
         zip(header.names, map(list, zip(*(cells for _, cells in body), strict=True)), strict=True)
     )

@@ -20,7 +20,9 @@ def own_target(values: Array, names: Sequence[str]) -> Target:
     """
     if values.dtype.kind not in "biuf":
         if values.shape[1] > 1:
-            raise FerdataError(f"Several targets ({', '.join(names)}) must all be numbers. Choose one of classes.")
+            raise FerdataError(
+                f"Several targets ({', '.join(names)}) must all be numbers. Choose one of classes."
+            )
         text = values[:, 0].astype(str)
         return _classes(text, text != "")
     numbers = values.astype(np.float64)
@@ -31,7 +33,9 @@ def own_target(values: Array, names: Sequence[str]) -> Target:
         return _classes(np.where(known, numbers, 0)[:, 0].astype(np.int64), known[:, 0])
     if whole and numbers.shape[1] > 1 and np.isin(distinct, [-1, 0, 1, 2, 3, 4, 5, 9]).all():
         kind: Kind = "AU intensity" if np.isin(distinct, [2, 3, 4, 5]).any() else "AU presence"
-        return Target(kind, tuple(names), np.where(known & (numbers != 9), numbers, -1).astype(np.int8))  # 9: unknown
+        return Target(
+            kind, tuple(names), np.where(known & (numbers != 9), numbers, -1).astype(np.int8)
+        )  # 9: unknown
     return Target("continuous", tuple(names), np.where(known, numbers, np.nan))
 
 

@@ -14,7 +14,9 @@ from ferdata.splits.table import Table
 from ferdata.splits.targets import Target, no_target
 from ferdata.store import Column, text_array
 
-_SUBJECT = re.compile(r"(subject|subj|participant|person|speaker|actor|patient|identity)(_?(id|no|number))?")
+_SUBJECT = re.compile(
+    r"(subject|subj|participant|person|speaker|actor|patient|identity)(_?(id|no|number))?"
+)
 _IDS = ("id", "sample_id", "sample", "image_id", "file", "filename", "file_name", "image", "path")
 _CLASS_COLUMNS = ("target", "label", "class", "expression", "emotion")
 _UNIT = re.compile(r"au_?0*(\d+)(_[rc])?")
@@ -29,14 +31,20 @@ def read_own_table(path: Path, subject: str | None, targets: Sequence[str]) -> t
     """Without names, the subject and target columns are recognised by their usual ones."""
 
     def subject_columns(names: list[str]) -> list[str]:
-        return [name for name in names if (name == tables.plain(subject) if subject else _SUBJECT.fullmatch(name))]
+        return [
+            name
+            for name in names
+            if (name == tables.plain(subject) if subject else _SUBJECT.fullmatch(name))
+        ]
 
     wanted = f"a column `{subject}`" if subject else "a subject column (name yours with --subject)"
     header, body = tables.read(path, lambda names: bool(subject_columns(names)), wanted)
     cells = {name: [row[index] for _, row in body] for index, name in enumerate(header.names)}
     lines = [line for line, _ in body]
     if _ends_in_totals([row for _, row in body]):
-        raise FerdataError(f"{path}, line {lines[-1]}: this is a row of totals, not a sample. Remove it.")
+        raise FerdataError(
+            f"{path}, line {lines[-1]}: this is a row of totals, not a sample. Remove it."
+        )
     subjects = unified(cells[_only(subject_columns(header.names), path, "--subject")])
     if "" in subjects:
         raise FerdataError(
@@ -51,7 +59,11 @@ def read_own_table(path: Path, subject: str | None, targets: Sequence[str]) -> t
     names = list(dict.fromkeys(map(tables.plain, targets))) or _usual_targets(header.names, path)
     if absent := [name for name in names if name not in cells]:
         raise FerdataError(f"{path} has no column {absent[0]}. It has {', '.join(header.names)}.")
-    target = _target({name: cells[name] for name in names}, lines, path) if names else no_target(len(body))
+    target = (
+        _target({name: cells[name] for name in names}, lines, path)
+        if names
+        else no_target(len(body))
+    )
     return Table(columns, path.name), target
 
 
@@ -83,7 +95,9 @@ def _usual_targets(names: list[str], path: Path) -> list[str]:
 
 def _only(names: list[str], path: Path, option: str) -> str:
     if len(names) > 1:
-        raise FerdataError(f"{path} has the columns {' and '.join(names)}. Choose one with {option}.")
+        raise FerdataError(
+            f"{path} has the columns {' and '.join(names)}. Choose one with {option}."
+        )
     return names[0]
 
 
@@ -96,7 +110,9 @@ def unified(cells: list[str], keep_zeros: bool = False) -> list[str]:
     for cell in tables.short_names(list(set(cells))):
         key = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).removesuffix(".")
         keys[cell] = number[1] if not keep_zeros and (number := _WHOLE.fullmatch(key)) else key
-    spelling = {key: cell for cell, key in sorted(keys.items(), reverse=True)} | dict.fromkeys(tables.MISSING, "")
+    spelling = {key: cell for cell, key in sorted(keys.items(), reverse=True)} | dict.fromkeys(
+        tables.MISSING, ""
+    )
     return [spelling[keys[cell]] for cell in cells]
 
 

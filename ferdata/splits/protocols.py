@@ -18,7 +18,9 @@ def run_protocol(protocol: spec.Protocol, table: Table, allow_partial: bool) -> 
     if isinstance(protocol.folds, spec.Across):
         raise FerdataError(f"{protocol.name} trains on one file and tests on another. Give both.")
     if protocol.dataset not in (None, table.dataset):
-        raise FerdataError(f"{protocol.name} is a protocol of {protocol.dataset}, and this file holds {table.dataset}.")
+        raise FerdataError(
+            f"{protocol.name} is a protocol of {protocol.dataset}, and this file holds {table.dataset}."
+        )
     target = protocol_target(table, protocol)
     chosen = target.known() & _selected(table, protocol.rows)
     if isinstance(protocol.folds, spec.Partitions):
@@ -27,7 +29,15 @@ def run_protocol(protocol: spec.Protocol, table: Table, allow_partial: bool) -> 
     if not len(rows):
         raise FerdataError(f"No row of this copy of {table.dataset} belongs to {protocol.name}.")
     count, roles = _folds(table, rows, protocol)
-    split = Split.of(table, rows, target.select(rows), name=protocol.name, count=count, roles=roles, protocol=protocol)
+    split = Split.of(
+        table,
+        rows,
+        target.select(rows),
+        name=protocol.name,
+        count=count,
+        roles=roles,
+        protocol=protocol,
+    )
     unexplained, explained = differences(protocol, split)
     if unexplained and not allow_partial:
         raise PartialCopyError(
@@ -35,7 +45,11 @@ def run_protocol(protocol: spec.Protocol, table: Table, allow_partial: bool) -> 
             + "".join(f"  {line}\n" for line in unexplained)
             + "Convert the complete download, or go on with --allow-partial (allow_partial=True)."
         )
-    shown = unexplained if len(unexplained) <= 4 else [*unexplained[:3], f"{len(unexplained) - 3} more differences"]
+    shown = (
+        unexplained
+        if len(unexplained) <= 4
+        else [*unexplained[:3], f"{len(unexplained) - 3} more differences"]
+    )
     notes = [f"Not comparable with published results: {'; '.join(shown)}."] if unexplained else []
     return replace(split, comparable=not unexplained, notes=(*notes, *explained))
 
@@ -80,7 +94,10 @@ def _folds(table: Table, rows: Rows, protocol: spec.Protocol) -> tuple[int, Call
     names, subject = table.subjects
     if isinstance(folds, spec.SubjectGroups):
         group = {name: fold for fold, members in enumerate(folds.test) for name in members}
-        count, tested = len(folds.test), np.array([group.get(name, -1) for name in names])[subject[rows]]
+        count, tested = (
+            len(folds.test),
+            np.array([group.get(name, -1) for name in names])[subject[rows]],
+        )
     elif isinstance(folds, spec.SubjectPosition):
         # Positions are counted before any class is dropped, so that variants keep the same folds.
         labelled = table["expression"].present() if "expression" in table.columns else slice(None)

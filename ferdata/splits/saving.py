@@ -57,7 +57,11 @@ def _write_csv(split: Split, file: BinaryIO) -> None:
 
 def _definition(split: Split) -> manifests.Protocol | None:
     """A protocol of the user's own travels with the split, which could not be loaded again without it."""
-    return split.protocol if split.protocol and split.protocol.name not in manifests.protocol_names() else None
+    return (
+        split.protocol
+        if split.protocol and split.protocol.name not in manifests.protocol_names()
+        else None
+    )
 
 
 def _sample_columns(split: Split) -> dict[str, list[Any]]:

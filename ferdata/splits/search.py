@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ferdata.splits.chance import Chance
+from ferdata.randomness import RandomGenerator
 from ferdata.store import Array
 
 _SCALE = 1 << 36
@@ -16,7 +16,9 @@ _OWN_CANDIDATES, _OTHER_CANDIDATES = 24, 160  # the most groups that one step tr
 _STEP_OVERHEAD = 12_000  # what a step costs beyond its arithmetic, in elements
 
 
-def assign(counts: Array, importance: Array, shares: Sequence[int], chance: Chance, effort: int) -> Array:
+def assign(
+    counts: Array, importance: Array, shares: Sequence[int], random: RandomGenerator, effort: int
+) -> Array:
     """The bin of each group. No bin stays empty.
 
     Args:
@@ -26,18 +28,24 @@ def assign(counts: Array, importance: Array, shares: Sequence[int], chance: Chan
         effort: The search ends after about this many million arithmetic operations, or at the integer floor.
     """
     present = counts.any(0)
-    search = _Search(counts[:, present].astype(np.int64), importance[present], np.array(shares), chance)
+    search = _Search(
+        counts[:, present].astype(np.int64), importance[present], np.array(shares), random
+    )
     return search.run(effort * 1_000_000)
 
 
 class _Search:
-    def __init__(self, counts: Array, importance: Array, shares: Array, chance: Chance) -> None:
+    def __init__(
+        self, counts: Array, importance: Array, shares: Array, random: RandomGenerator
+    ) -> None:
         totals, whole = counts.sum(0), int(shares.sum())
         weights = np.maximum(_SCALE * importance // (totals * whole), 1)
-        self._chance, self._groups, self._bins = chance, len(counts), len(shares)
+        self._random, self._groups, self._bins = random, len(counts), len(shares)
         # Each bin also holds one empty group, so that a move is a swap with that.
-        self._load = np.vstack([counts * whole * weights, np.zeros((len(shares), len(totals)), np.int64)])
-        self._bin = np.concatenate([_deal(counts, shares, chance), np.arange(len(shares))])
+        self._load = np.vstack(
+            [counts * whole * weights, np.zeros((len(shares), len(totals)), np.int64)]
+        )
+        self._bin = np.concatenate([_deal(counts, shares, random), np.arange(len(shares))])
         self._excess = -shares[:, None] * totals * weights
         np.add.at(self._excess, self._bin, self._load)
         self._floor = _floor(totals, shares, weights)
@@ -60,7 +68,7 @@ class _Search:
 
     def _descend(self, unsettled: set[int], budget: int) -> None:
         while unsettled and self._work < budget:
-            bin_ = sorted(unsettled)[self._chance.below(len(unsettled))]
+            bin_ = sorted(unsettled)[self._random.below(len(unsettled))]
             if (other := self._improve(bin_)) is None:
                 unsettled.remove(bin_)
             else:
@@ -73,7 +81,11 @@ class _Search:
             self._sample(np.flatnonzero(inside), _OWN_CANDIDATES),
             self._sample(np.flatnonzero(~inside), _OTHER_CANDIDATES),
         )
-        spare = self._sample(np.delete(np.arange(self._bins), bin_), _OWN_CANDIDATES) if len(own) > 1 else others[:0]
+        spare = (
+            self._sample(np.delete(np.arange(self._bins), bin_), _OWN_CANDIDATES)
+            if len(own) > 1
+            else others[:0]
+        )
         own, others = np.append(own, self._groups + bin_), np.append(others, self._groups + spare)
         their_bins = self._bin[others]
         here, there = self._excess[bin_], self._excess[their_bins]
@@ -93,8 +105,8 @@ class _Search:
 
     def _kick(self) -> set[int]:
         touched = set()
-        for _ in range(2 + self._chance.below(10)):
-            one, other = self._chance.below(self._groups), self._chance.below(self._groups)
+        for _ in range(2 + self._random.below(10)):
+            one, other = self._random.below(self._groups), self._random.below(self._groups)
             touched |= {int(self._bin[one]), int(self._bin[other])}
             self._exchange(one, other)
         return touched
@@ -109,13 +121,13 @@ class _Search:
                 self._bin[group] = bin_
 
     def _sample(self, items: Array, most: int) -> Array:
-        return items if len(items) <= most else items[self._chance.integers(len(items), most)]
+        return items if len(items) <= most else items[self._random.integers(len(items), most)]
 
 
-def _deal(counts: Array, shares: Array, chance: Chance) -> Array:
+def _deal(counts: Array, shares: Array, random: RandomGenerator) -> Array:
     """Deal like cards, with groups of the same rarest label and size next to each other."""
     by_rarity = counts[:, np.argsort(counts.sum(0), kind="stable")]
-    order = np.lexsort((chance.permutation(len(counts)), counts.sum(1), (by_rarity > 0).argmax(1)))
+    order = np.lexsort((random.permutation(len(counts)), counts.sum(1), (by_rarity > 0).argmax(1)))
     seats = np.diff(np.cumsum([0, *shares]) * (len(counts) - len(shares)) // shares.sum()) + 1
     turns = np.concatenate([(2 * np.arange(n) + 1) * _SCALE // (2 * n) for n in seats])
     bins = np.empty(len(counts), np.intp)

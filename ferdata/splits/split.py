@@ -23,7 +23,9 @@ class Split:
     rows: Rows  # within that table
     target: Target
     count: int  # of folds
-    roles: Callable[[int], Array]  # of every row, in one fold; computed on demand, as there can be thousands
+    roles: Callable[
+        [int], Array
+    ]  # of every row, in one fold; computed on demand, as there can be thousands
     comparable: bool = False  # whether results belong beside those published under the name
     protocol: Protocol | None = None  # that chose the rows and targets
     seed: int | None = None
@@ -33,7 +35,9 @@ class Split:
     @classmethod
     def of(cls, table: Table, rows: Rows, target: Target, **fields: Any) -> "Split":
         """A split of one table."""
-        return cls(tables=(table,), source=np.zeros(len(rows), np.int8), rows=rows, target=target, **fields)
+        return cls(
+            tables=(table,), source=np.zeros(len(rows), np.int8), rows=rows, target=target, **fields
+        )
 
     @property
     def metric(self) -> Metric:

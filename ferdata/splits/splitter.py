@@ -25,17 +25,27 @@ class SubjectKFold:
     seed: int = 0
     repeats: int = 1
 
-    def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[tuple[Rows, Rows]]:
+    def split(
+        self, X: Any = None, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[Rows, Rows]]:
         """The training and test rows of each fold."""
         subject = _subjects(groups)
         for name, given in (("X", X), ("y", y)):
             if given is None:
                 continue
-            count = given.shape[0] if hasattr(given, "shape") else len(given)  # a sparse matrix has no len
+            count = (
+                given.shape[0] if hasattr(given, "shape") else len(given)
+            )  # a sparse matrix has no len
             if count != len(subject):
                 raise FerdataError(f"{name} has {count:,} rows, and groups has {len(subject):,}.")
-        k, tested = subject_folds(subject, _target(y, len(subject)), self.n_splits, self.repeats, self.seed)
-        return ((np.flatnonzero(own != fold), np.flatnonzero(own == fold)) for own in tested for fold in range(k))
+        k, tested = subject_folds(
+            subject, _target(y, len(subject)), self.n_splits, self.repeats, self.seed
+        )
+        return (
+            (np.flatnonzero(own != fold), np.flatnonzero(own == fold))
+            for own in tested
+            for fold in range(k)
+        )
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return (self.n_splits or int(_subjects(groups).max()) + 1) * self.repeats
@@ -49,7 +59,9 @@ class SubjectKFold:
 
 def _subjects(groups: Any) -> Array:
     if groups is None:
-        raise FerdataError("Subject-exclusive folds need the subject of each row. Pass them as `groups`.")
+        raise FerdataError(
+            "Subject-exclusive folds need the subject of each row. Pass them as `groups`."
+        )
     values, missing = _with_missing(groups)
     if values.shape[1] != 1 or missing.any():
         raise FerdataError(

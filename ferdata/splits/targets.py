@@ -12,7 +12,9 @@ from ferdata.splits.table import Table
 from ferdata.store import Array
 from ferdata.wording import some
 
-Kind = Literal["class", "drawn class", "distribution", "AU presence", "AU intensity", "continuous", "none"]
+Kind = Literal[
+    "class", "drawn class", "distribution", "AU presence", "AU intensity", "continuous", "none"
+]
 _BINS = 5
 
 
@@ -26,13 +28,17 @@ class Target:
     label: Array | None = None  # the one class of each row, where the values are weights
 
     def select(self, rows: Array) -> "Target":
-        return replace(self, values=self.values[rows], label=None if self.label is None else self.label[rows])
+        return replace(
+            self, values=self.values[rows], label=None if self.label is None else self.label[rows]
+        )
 
     def known(self) -> Array:
         """Which rows have a target."""
         if self.codes is not None:
             return self.codes >= 0
-        return np.asarray((~np.isnan(self.values) if self.kind == "continuous" else self.values >= 0).any(1))
+        return np.asarray(
+            (~np.isnan(self.values) if self.kind == "continuous" else self.values >= 0).any(1)
+        )
 
     @property
     def codes(self) -> Array | None:
@@ -78,9 +84,13 @@ def stored_target(table: Table, among: Array | slice = slice(None)) -> Target:
         if name in table.columns:
             column = table[name]
             present = np.unique(column.values[among])
-            return _classes(table, name, tuple(column.classes[code] for code in present if code >= 0))
+            return _classes(
+                table, name, tuple(column.classes[code] for code in present if code >= 0)
+            )
     if "au_presence" in table.columns:
-        return _units(table, "au_presence", table["au_presence"].attrs["action_units"], "AU presence")
+        return _units(
+            table, "au_presence", table["au_presence"].attrs["action_units"], "AU presence"
+        )
     return no_target(len(table))
 
 
@@ -98,20 +108,31 @@ def protocol_target(table: Table, protocol: spec.Protocol) -> Target:
         case spec.Presence():
             levels = _units(table, "au_intensity", wanted.action_units, "AU presence")
             return replace(
-                levels, values=np.where(levels.values < 0, -1, levels.values >= wanted.threshold).astype(np.int8)
+                levels,
+                values=np.where(levels.values < 0, -1, levels.values >= wanted.threshold).astype(
+                    np.int8
+                ),
             )
         case spec.Dimensions():
             names = ("valence", "arousal")
-            return Target("continuous", names, np.stack([table[name].values for name in names], axis=1))
+            return Target(
+                "continuous", names, np.stack([table[name].values for name in names], axis=1)
+            )
     return stored_target(table)
 
 
-def _classes(table: Table, name: str, classes: tuple[str, ...], rows: spec.Selection | None = None) -> Target:
+def _classes(
+    table: Table, name: str, classes: tuple[str, ...], rows: spec.Selection | None = None
+) -> Target:
     of_sequence = rows is not None and rows.frames != "all" and name == "expression"
     column = table["sequence_expression" if of_sequence else name]
     if unknown := [c for c in classes if c not in column.classes]:
-        raise FerdataError(f"`{name}` has no class {some(unknown)}. It has {', '.join(column.classes) or 'none'}.")
-    codes = np.array([*(classes.index(c) if c in classes else -1 for c in column.classes), -1])[column.values]
+        raise FerdataError(
+            f"`{name}` has no class {some(unknown)}. It has {', '.join(column.classes) or 'none'}."
+        )
+    codes = np.array([*(classes.index(c) if c in classes else -1 for c in column.classes), -1])[
+        column.values
+    ]
     if rows and rows.first_frame_as_neutral:
         codes[(codes >= 0) & (table["frame"].values == 1)] = classes.index("neutral")
     return Target("class", classes, codes)
@@ -120,14 +141,22 @@ def _classes(table: Table, name: str, classes: tuple[str, ...], rows: spec.Selec
 def _units(table: Table, name: str, units: tuple[int, ...], kind: Kind) -> Target:
     stored = table[name].attrs["action_units"]
     if unknown := [unit for unit in units if unit not in stored]:
-        raise FerdataError(f"{table.dataset} does not code AU {some(unknown)}. It codes {some(stored, 99)}.")
-    return Target(kind, tuple(f"AU{u}" for u in units), table[name].values[:, [stored.index(u) for u in units]])
+        raise FerdataError(
+            f"{table.dataset} does not code AU {some(unknown)}. It codes {some(stored, 99)}."
+        )
+    return Target(
+        kind,
+        tuple(f"AU{u}" for u in units),
+        table[name].values[:, [stored.index(u) for u in units]],
+    )
 
 
 def _voted(table: Table, wanted: spec.Votes, folds: spec.Folds) -> Target:
     column = table[wanted.column]
     if len(column.classes) != votes.EMOTIONS + 2 or column.values.ndim != 2:
-        raise FerdataError(f"`{wanted.column}` does not hold FER+ votes. Use votes or trainer_votes.")
+        raise FerdataError(
+            f"`{wanted.column}` does not hold FER+ votes. Use votes or trainer_votes."
+        )
     weights = votes.vote_targets(column.values, "majority")
     training = np.zeros(len(table), bool)
     if wanted.rule != "majority":
@@ -140,4 +169,6 @@ def _voted(table: Table, wanted: spec.Votes, folds: spec.Folds) -> Target:
         return Target("class", classes, label)
     weights[kept & training] = votes.as_trained(weights[kept & training], wanted.rule)
     weights[~training] = weights[~training] > 0
-    return Target("drawn class" if wanted.rule == "probability" else "distribution", classes, weights, label)
+    return Target(
+        "drawn class" if wanted.rule == "probability" else "distribution", classes, weights, label
+    )

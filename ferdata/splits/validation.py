@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ferdata.errors import FerdataError
-from ferdata.splits.chance import Chance
+from ferdata.randomness import RandomGenerator
 from ferdata.splits.folds import group_counts
 from ferdata.splits.linking import linked
 from ferdata.splits.search import assign
@@ -18,12 +18,16 @@ _PARTS = 1000
 _EFFORT = 60  # shared among the folds
 
 
-def with_validation(split: Split, fraction: float | None, seed: int, groups: Array | None = None) -> Split:
+def with_validation(
+    split: Split, fraction: float | None, seed: int, groups: Array | None = None
+) -> Split:
     """Rows of one of the `groups` stay on one side; by default, those of one subject or one image."""
     if fraction is None:
         return split
     if not 0 < fraction < 1:
-        raise FerdataError(f"The validation share is a fraction between 0 and 1, such as 0.1, not {fraction}.")
+        raise FerdataError(
+            f"The validation share is a fraction between 0 and 1, such as 0.1, not {fraction}."
+        )
     first = split.roles(0)
     if (first == VAL).any():
         raise FerdataError(f"{split.name} has a published validation set already. Leave out --val.")
@@ -32,7 +36,9 @@ def with_validation(split: Split, fraction: float | None, seed: int, groups: Arr
     source = split.source[first == TRAIN][0]
     if groups is None:
         groups = np.zeros(len(split.rows), np.intp)
-        groups[split.source == source] = _inseparable(split.tables[source], split.rows[split.source == source])
+        groups[split.source == source] = _inseparable(
+            split.tables[source], split.rows[split.source == source]
+        )
     strata, held = split.target.strata()[1], min(max(round(fraction * _PARTS), 1), _PARTS - 1)
 
     @lru_cache(128)
@@ -41,11 +47,19 @@ def with_validation(split: Split, fraction: float | None, seed: int, groups: Arr
         training = np.flatnonzero(carved == TRAIN)
         distinct, group = np.unique(groups[training], return_inverse=True)
         if len(distinct) < 2:
-            raise FerdataError(f"Fold {fold} trains on one subject or image, which cannot also validate.")
+            raise FerdataError(
+                f"Fold {fold} trains on one subject or image, which cannot also validate."
+            )
         counts = group_counts(group, strata[training])
         # The size counts as much as all labels together: it is what was asked for.
         importance = np.array([1] * strata.shape[1] + [max(strata.shape[1], 1)])
-        bins = assign(counts, importance, [_PARTS - held, held], Chance(seed, fold), _EFFORT // split.count + 1)
+        bins = assign(
+            counts,
+            importance,
+            [_PARTS - held, held],
+            RandomGenerator(seed, fold),
+            _EFFORT // split.count + 1,
+        )
         carved[training[bins[group] == 1]] = VAL
         return carved
 
@@ -61,5 +75,7 @@ def _inseparable(table: Table, rows: Rows) -> Array:
         groups = np.unique(table["id"].values[rows], return_inverse=True)[1]
     if "image_hash" not in table.columns:
         return groups
-    _, first, image = np.unique(table["image_hash"].values[rows], return_index=True, return_inverse=True)
+    _, first, image = np.unique(
+        table["image_hash"].values[rows], return_index=True, return_inverse=True
+    )
     return linked(groups.max() + 1, groups, groups[first][image])[groups]

@@ -32,7 +32,9 @@ def as_trained(weights: Array, rule: str) -> Array:
 
 
 def _by_votes(counts: list[int]) -> list[int]:
-    return sorted((column for column, count in enumerate(counts) if count), key=lambda column: -counts[column])
+    return sorted(
+        (column for column, count in enumerate(counts) if count), key=lambda column: -counts[column]
+    )
 
 
 def _majority(counts: list[int]) -> list[int]:

@@ -2,7 +2,16 @@
 
 from ferdata.store.opening import is_hdf5
 from ferdata.store.reader import Store, verify
-from ferdata.store.schema import EXPRESSIONS, Array, Column, Count, Metadata, Rows, fingerprint, text_array
+from ferdata.store.schema import (
+    EXPRESSIONS,
+    Array,
+    Column,
+    Count,
+    Metadata,
+    Rows,
+    fingerprint,
+    text_array,
+)
 from ferdata.store.writer import Writer, writing
 
 __all__ = [

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import h5py
 
-from ferdata.archives import impostor
+from ferdata.archives import wrong_content
 from ferdata.errors import FerdataError
 from ferdata.store import schema
 
@@ -34,19 +34,34 @@ def opened(path: Path) -> Iterator[tuple[BinaryIO, h5py.File]]:
     with file:
         head = file.read(512)
         if not head.startswith(_SIGNATURE):
-            what = impostor(head) or "not a ferdata file. Make one from a download with `ferdata convert`"
+            what = (
+                wrong_content(head)
+                or "not a ferdata file. Make one from a download with `ferdata convert`"
+            )
             raise FerdataError(f"{path} is {what}.")
         try:
             with h5py.File(file) as hdf5:
                 _check_version(path, schema.attributes(hdf5).get("format_version"))
                 yield file, hdf5
-        except (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError, OverflowError) as error:
-            raise FerdataError(f"{path} is cut short or damaged ({error}). Copy or convert it again.") from error
+        except (
+            OSError,
+            LookupError,
+            ValueError,
+            TypeError,
+            RuntimeError,
+            AttributeError,
+            OverflowError,
+        ) as error:
+            raise FerdataError(
+                f"{path} is cut short or damaged ({error}). Copy or convert it again."
+            ) from error
 
 
 def _check_version(path: Path, version: Any) -> None:
     if version is None:
-        raise FerdataError(f"{path} is an HDF5 file, but not a ferdata file: it has no format_version.")
+        raise FerdataError(
+            f"{path} is an HDF5 file, but not a ferdata file: it has no format_version."
+        )
     if int(version) > schema.FORMAT_VERSION:
         raise FerdataError(
             f"{path} has the newer format version {version}; this ferdata reads up to "
@@ -63,7 +78,9 @@ class _Guard(io.BufferedReader):
             at, end = start + _HEAP_ENTRY.size, start + _HEAP_ENTRY.unpack_from(buffer)[1]
             while at + _HEAP_ENTRY.size <= end:
                 self.seek(at)
-                number, size = _HEAP_ENTRY.unpack(self.read(_HEAP_ENTRY.size).ljust(_HEAP_ENTRY.size, b"\0"))
+                number, size = _HEAP_ENTRY.unpack(
+                    self.read(_HEAP_ENTRY.size).ljust(_HEAP_ENTRY.size, b"\0")
+                )
                 if not (number or size):
                     raise ValueError("its text is corrupt")
                 at += _HEAP_ENTRY.size + -(-size // 8) * 8 if number else size

@@ -37,11 +37,15 @@ class Store:
                 for group in schema.COLUMN_GROUPS
                 for name, dataset in hdf5[group].items()
             }
-            self._excluded = [Column(name, self._mapped(hdf5["excluded"][name])) for name in ("id", "reason")]
+            self._excluded = [
+                Column(name, self._mapped(hdf5["excluded"][name])) for name in ("id", "reason")
+            ]
             self.images = self._mapped(hdf5["images"]) if "images" in hdf5 else None
             parts = ("data", "offset", "length", "shape") if "encoded" in hdf5 else ()
             self._encoded = {name: self._mapped(hdf5["encoded"][name]) for name in parts}
-            self.storage = "array" if self.images is not None else "encoded" if self._encoded else "none"
+            self.storage = (
+                "array" if self.images is not None else "encoded" if self._encoded else "none"
+            )
             self.size = len(self.columns["id"].values)
             self._require_sound()
 
@@ -81,7 +85,7 @@ class Store:
         )
         return [data[offset : offset + length] for offset, length in spans]
 
-    def release(self) -> None:
+    def free_pages(self) -> None:
         """Stop counting the pages read so far as this process's memory. The system's cache keeps them."""
         if hasattr(mmap, "MADV_DONTNEED"):
             self._map.madvise(mmap.MADV_DONTNEED)
@@ -91,7 +95,9 @@ class Store:
 
     def damaged(self, row: int, error: Exception) -> FerdataError:
         id_ = self.columns["id"].values[row].decode()
-        return FerdataError(f"{self.path} is damaged at {id_}: {error}. Check it with `ferdata verify`.")
+        return FerdataError(
+            f"{self.path} is damaged at {id_}: {error}. Check it with `ferdata verify`."
+        )
 
     def rows_as_stored(self) -> Rows:
         """All rows, in the order in which their encoded images lie on disk."""
@@ -99,7 +105,9 @@ class Store:
 
     def _require_encoded(self) -> dict[str, Array]:
         if not self._encoded:
-            raise FerdataError(f"{self.path} holds labels only. Convert the download with its images.")
+            raise FerdataError(
+                f"{self.path} holds labels only. Convert the download with its images."
+            )
         return self._encoded
 
     def _require_sound(self) -> None:
@@ -107,7 +115,10 @@ class Store:
         per_row += [self.images] if self.images is not None else []
         if not all(isinstance(name, str) for name in self.columns):
             raise ValueError("a column's name is no text")
-        if any(len(values) != self.size for values in per_row + [column.values for column in self.columns.values()]):
+        if any(
+            len(values) != self.size
+            for values in per_row + [column.values for column in self.columns.values()]
+        ):
             raise ValueError("its columns differ in length")
         for column in (*self.columns.values(), *self._excluded):
             column.require_sound()
@@ -116,7 +127,9 @@ class Store:
         offset = dataset.id.get_offset()
         if offset is None:  # empty, or compressed by another tool
             return np.asarray(dataset[()])
-        return np.frombuffer(self._map, dataset.dtype.str, dataset.size, offset).reshape(dataset.shape)
+        return np.frombuffer(self._map, dataset.dtype.str, dataset.size, offset).reshape(
+            dataset.shape
+        )
 
 
 def verify(path: PathLike) -> str:
@@ -133,5 +146,7 @@ def verify(path: PathLike) -> str:
 def _reopen(path: Path, checksum: str) -> Store:
     store = Store(path)
     if store.metadata.checksum != checksum:
-        raise FerdataError(f"{path} was replaced by another file since it was opened. Open it again.")
+        raise FerdataError(
+            f"{path} was replaced by another file since it was opened. Open it again."
+        )
     return store

@@ -82,7 +82,9 @@ class Column:
         sound = values.dtype.isnative
         if self.path.startswith("labels/"):
             needs_names = values.ndim > 1 or self.name.endswith(("expression", "compound"))
-            sound &= {"label_type", "origin"} <= {*self.attrs} and (names is not None or not needs_names)
+            sound &= {"label_type", "origin"} <= {*self.attrs} and (
+                names is not None or not needs_names
+            )
         if names is not None and values.ndim == 1:
             sound &= -1 <= values.min() <= values.max() < len(names)
         elif names is not None:
@@ -98,7 +100,13 @@ class Column:
     def present(self) -> NDArray[np.bool_]:
         """Which rows have a value."""
         kind = self.values.dtype.kind
-        known = self.values != b"" if kind == "S" else ~np.isnan(self.values) if kind == "f" else self.values >= 0
+        known = (
+            self.values != b""
+            if kind == "S"
+            else ~np.isnan(self.values)
+            if kind == "f"
+            else self.values >= 0
+        )
         return np.asarray(known.any(axis=tuple(range(1, known.ndim))))
 
     def equals(self, text: str) -> NDArray[np.bool_]:
@@ -111,7 +119,9 @@ class Column:
         """Each row as the name of a group: its class, its likeliest class, its decade or its value."""
         values = np.nan_to_num(self.values) if self.values.dtype.kind == "f" else self.values
         if self.classes:
-            return np.asarray(np.array(self.classes)[values if values.ndim == 1 else values.argmax(1)])
+            return np.asarray(
+                np.array(self.classes)[values if values.ndim == 1 else values.argmax(1)]
+            )
         if values.dtype.kind != "f":
             return self.array().astype(str)
         decades, inverse = np.unique(values // 10 * 10, return_inverse=True)
@@ -125,7 +135,9 @@ class Column:
         codes = np.ascontiguousarray(values).view(np.uint8)
         if codes.max(initial=0) > 127:
             return np.strings.decode(values, "utf-8")
-        return codes.astype(np.uint32).view(f"U{values.itemsize}")  # ten times as quick as astype(str)
+        return codes.astype(np.uint32).view(
+            f"U{values.itemsize}"
+        )  # ten times as quick as astype(str)
 
 
 def text_array(texts: Iterable[str]) -> NDArray[np.bytes_]:
@@ -139,7 +151,10 @@ def fingerprint(columns: Mapping[str, Column]) -> str:
         digest.update(b"\npartition\n" + b"\n".join(columns["partition"].values.tolist()))
     for name, column in sorted(columns.items()):
         if column.path.startswith("labels/") and not column.attrs.get("supplement"):
-            digest.update(f"\n{name}\n".encode() + np.nan_to_num(column.values, nan=-9).astype("<f4").tobytes())
+            digest.update(
+                f"\n{name}\n".encode()
+                + np.nan_to_num(column.values, nan=-9).astype("<f4").tobytes()
+            )
     return f"sha256:{digest.hexdigest()}"
 
 
@@ -151,7 +166,9 @@ def checksum(file: h5py.File) -> str:
     digest = xxhash.xxh3_128(_canonical({**attributes(file), "checksum": ""}))
     with progress("Checksum", sum(dataset.nbytes for dataset in datasets), "B") as bar:
         for dataset in datasets:
-            digest.update(_canonical([dataset.name, dataset.dtype.str, dataset.shape, attributes(dataset)]))
+            digest.update(
+                _canonical([dataset.name, dataset.dtype.str, dataset.shape, attributes(dataset)])
+            )
             step = max(_SLAB_BYTES * len(dataset) // max(dataset.nbytes, 1), 1)
             for start in range(0, len(dataset), step):
                 slab = dataset[start : start + step]
@@ -165,7 +182,10 @@ def attributes(node: h5py.HLObject) -> dict[str, Any]:
         # h5py crashes on the type that one flipped bit makes of text.
         if (dtype := node.attrs.get_id(key).dtype).hasobject and not h5py.check_string_dtype(dtype):
             raise ValueError(f"the attribute {key} of {node.name} is of no known type")
-    plain = {key: value if isinstance(value, str) else value.tolist() for key, value in node.attrs.items()}
+    plain = {
+        key: value if isinstance(value, str) else value.tolist()
+        for key, value in node.attrs.items()
+    }
     json.dumps(plain, ensure_ascii=False).encode()  # refuses what is no text or number
     return plain
 

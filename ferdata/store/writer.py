@@ -31,7 +31,11 @@ def writing(path: Path, count: int, force: bool) -> Iterator["Writer"]:
     with whole_file(path, force) as file:
         guard = _Guard(file)
         with h5py.File(
-            guard, "w", libver=("earliest", "v108"), alignment_threshold=_START, alignment_interval=_START
+            guard,
+            "w",
+            libver=("earliest", "v108"),
+            alignment_threshold=_START,
+            alignment_interval=_START,
         ) as hdf5:
             yield Writer(file, hdf5, count)
         if guard.error:
@@ -57,16 +61,25 @@ class Writer:
     def append(self, rows: Rows, files: list[bytes], shapes: Array) -> None:
         """Write image files end to end."""
         lengths = np.array([len(file) for file in files], np.int64)
-        self._slots[rows] = np.column_stack([self._size + lengths.cumsum() - lengths, lengths, shapes])
+        self._slots[rows] = np.column_stack(
+            [self._size + lengths.cumsum() - lengths, lengths, shapes]
+        )
         self._file.seek(_START + self._size)
         self._file.writelines(files)
         self._size += int(lengths.sum())
         if self._size - self._sent > _SEND_BYTES and hasattr(os, "posix_fadvise"):
             # Has Linux start writing to disk now, so that the last fsync finds little to do.
-            os.posix_fadvise(self._file.fileno(), _START + self._sent, self._size - self._sent, os.POSIX_FADV_DONTNEED)
+            os.posix_fadvise(
+                self._file.fileno(),
+                _START + self._sent,
+                self._size - self._sent,
+                os.POSIX_FADV_DONTNEED,
+            )
             self._sent = self._size
 
-    def finish(self, kept: Rows, columns: Iterable[Column], excluded: Mapping[str, str], metadata: Metadata) -> None:
+    def finish(
+        self, kept: Rows, columns: Iterable[Column], excluded: Mapping[str, str], metadata: Metadata
+    ) -> None:
         """`kept` lists the rows that stay, ascending; the columns hold those rows only."""
         if self._size:
             self._finish_encoded(kept)
@@ -99,7 +112,9 @@ class Writer:
         for start, stop in _runs(kept):
             if gap := (int(kept[start]) - start) * each:
                 for offset in range(start * each, stop * each, _MOVE_BYTES):
-                    self._write(offset, self._read(offset + gap, min(_MOVE_BYTES, stop * each - offset)))
+                    self._write(
+                        offset, self._read(offset + gap, min(_MOVE_BYTES, stop * each - offset))
+                    )
 
     def _adopt(self, path: str, shape: tuple[int, ...]) -> None:
         """Make the raw bytes a dataset."""
@@ -126,7 +141,9 @@ class Writer:
             values = values.astype(h5py.string_dtype("utf-8", width))
         dataset = self._hdf5.create_dataset(path, data=values, track_times=False)
         for key, value in (attrs or {}).items():
-            dataset.attrs[key] = value if np.asarray(value).dtype.kind == "U" else np.asarray(value, np.int32)
+            dataset.attrs[key] = (
+                value if np.asarray(value).dtype.kind == "U" else np.asarray(value, np.int32)
+            )
 
     def _write(self, offset: int, data: bytes | memoryview) -> None:
         self._file.seek(_START + offset)

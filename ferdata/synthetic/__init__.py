@@ -28,11 +28,18 @@ _DATASETS = {
     "disfa": (disfa.files, disfa.LAYOUTS, disfa.DEFAULT_SIZE),
 }
 
-LAYOUTS: dict[str, tuple[str, ...]] = {dataset: layouts for dataset, (_, layouts, _) in _DATASETS.items()}
+LAYOUTS: dict[str, tuple[str, ...]] = {
+    dataset: layouts for dataset, (_, layouts, _) in _DATASETS.items()
+}
 
 
 def download(
-    dataset: str, folder: PathLike, *, layout: str | None = None, size: int | None = None, seed: int = 0
+    dataset: str,
+    folder: PathLike,
+    *,
+    layout: str | None = None,
+    size: int | None = None,
+    seed: int = 0,
 ) -> dict[str, Truth]:
     """Write a synthetic download, and return what a default conversion of it should hold, by sample id.
 
@@ -48,14 +55,20 @@ def download(
         FerdataError: An argument is invalid, or a file exists already. Nothing is written then.
     """
     if dataset not in _DATASETS:
-        raise FerdataError(f"There is no synthetic {dataset!r}. Choose from: {', '.join(_DATASETS)}.")
+        raise FerdataError(
+            f"There is no synthetic {dataset!r}. Choose from: {', '.join(_DATASETS)}."
+        )
     generate, layouts, default_size = _DATASETS[dataset]
     layout = layouts[0] if layout is None else layout
     size = default_size if size is None else size
     if layout not in layouts:
-        raise FerdataError(f"{dataset} has no layout {layout!r}. Choose from: {', '.join(layouts)}.")
+        raise FerdataError(
+            f"{dataset} has no layout {layout!r}. Choose from: {', '.join(layouts)}."
+        )
     if size < 2 or seed < 0:
-        raise FerdataError(f"The size must be at least 2 and the seed at least 0, not {size} and {seed}.")
+        raise FerdataError(
+            f"The size must be at least 2 and the seed at least 0, not {size} and {seed}."
+        )
 
     # The name is part of the seed, or all datasets would show the same people.
     job = Job(dataset, layout, size, np.random.default_rng([seed, zlib.crc32(dataset.encode())]))

@@ -13,7 +13,17 @@ from PIL import Image
 from ferdata.synthetic.drawing import Camera
 from ferdata.synthetic.faces import Face
 from ferdata.synthetic.job import Job, Truth
-from ferdata.synthetic.packing import Files, Member, encoded, jpeg, later, sliced, tarred, text, zipped
+from ferdata.synthetic.packing import (
+    Files,
+    Member,
+    encoded,
+    jpeg,
+    later,
+    sliced,
+    tarred,
+    text,
+    zipped,
+)
 
 LAYOUTS = ("8-labels", "2017", "plus", "plus-slices", "folders")
 DEFAULT_SIZE = 120
@@ -89,14 +99,19 @@ def files(job: Job) -> Files:
 def _plan(job: Job, partition: str, count: int) -> list[_Sample]:
     """Without codes 8 to 10, the numbers have gaps where those samples would be."""
     classes = _CLASSES[:8] if job.layout in ("8-labels", "folders") else _CLASSES
-    weights = {code: 1 if partition == "val" else share for code, (_, share, _) in enumerate(classes)}
+    weights = {
+        code: 1 if partition == "val" else share for code, (_, share, _) in enumerate(classes)
+    }
     samples, number = [], 0
     for code in job.deal(weights, count):
         valence = arousal = float(_NO_VALUE)
         if (usual := classes[code][2]) is not None:
             point = usual + complex(*job.rng.normal(0, 0.13, 2))
             point /= max(1, abs(point) / 0.99)
-            valence, arousal = float(f"{point.real:g}"), float(f"{point.imag:g}") if number % 16 else 0.0
+            valence, arousal = (
+                float(f"{point.real:g}"),
+                float(f"{point.imag:g}") if number % 16 else 0.0,
+            )
         samples.append(_Sample(partition, number, code, valence, arousal, job.seed()))
         number += 1 if classes is _CLASSES else int(job.rng.geometric(0.7))
     return samples
@@ -132,8 +147,14 @@ def _eight_labels(job: Job, top: str, samples: Sequence[_Sample]) -> Iterator[Me
     for sample in job.track(job.shuffled(samples)):
         image, _ = _shoot(job, sample, sample.id, _CROP, decimals=6)
         yield f"{top}/images/{sample.number}.jpg", jpeg(image, 90)
-    for sample, kind in job.shuffled([(s, kind) for s in samples for kind in ("exp", "val", "aro", "lnd")]):
-        strings = {"exp": str(sample.code), "val": f"{sample.valence:g}", "aro": f"{sample.arousal:g}"}
+    for sample, kind in job.shuffled(
+        [(s, kind) for s in samples for kind in ("exp", "val", "aro", "lnd")]
+    ):
+        strings = {
+            "exp": str(sample.code),
+            "val": f"{sample.valence:g}",
+            "aro": f"{sample.arousal:g}",
+        }
         value = strings.get(kind) or np.asarray(job.truth[sample.id].landmarks).ravel()
         yield f"{top}/annotations/{sample.number}_{kind}.npy", _npy(value)
 
@@ -148,7 +169,9 @@ def _release_2017(job: Job, train: list[_Sample], val: list[_Sample], auto: list
             box = int(job.rng.integers(100, 260))
             margin = box * 15 // 100
             side = box + 2 * margin
-            image, points = _shoot(job, sample, path, Camera(side, side, zoom=_CROP.zoom * box / side), 2)
+            image, points = _shoot(
+                job, sample, path, Camera(side, side, zoom=_CROP.zoom * box / side), 2
+            )
             lines[sample.partition].append(
                 f"{path},{margin},{margin},{box},{box},{';'.join(map(str, points.ravel()))},"
                 f"{sample.code},{sample.valence:g},{sample.arousal:g}"
@@ -158,18 +181,29 @@ def _release_2017(job: Job, train: list[_Sample], val: list[_Sample], auto: list
 
     def training_list() -> bytes:
         points = ";".join(["50.0"] * 136)
-        bad = [f"{_ABSENT_FILE},NULL,NULL,-1,-1,{points},1,0.5,0.1", f"{_EMPTY_FILE},15,15,100,100,{points},10,-2,-2"]
+        bad = [
+            f"{_ABSENT_FILE},NULL,NULL,-1,-1,{points},1,0.5,0.1",
+            f"{_EMPTY_FILE},15,15,100,100,{points},10,-2,-2",
+        ]
         middle = len(lines["train"]) // 2 + 1
         return text(lines["train"][:middle] + bad + lines["train"][middle:])
 
     top = "Manually_Annotated_Images"
     faults = [(f"{top}/{_EMPTY_FILE}", b""), (f"{top}/103/Thumbs.db", bytes(64))]
-    lists = [("training.csv", later(training_list)), ("validation.csv", later(lambda: text(lines["val"])))]
-    auto_list = ("Automatically_annotated_file_list/automatically_annotated.csv", later(lambda: text(lines["auto"])))
+    lists = [
+        ("training.csv", later(training_list)),
+        ("validation.csv", later(lambda: text(lines["val"]))),
+    ]
+    auto_list = (
+        "Automatically_annotated_file_list/automatically_annotated.csv",
+        later(lambda: text(lines["auto"])),
+    )
     return {
         "Manually_Annotated.zip": zipped(chain(images(top, train + val), faults)),
         "Manually_Annotated_file_lists.zip": zipped(lists),
-        "Automatically_Annotated.zip": zipped(chain(images("Automatically_Annotated_Images", auto), [auto_list])),
+        "Automatically_Annotated.zip": zipped(
+            chain(images("Automatically_Annotated_Images", auto), [auto_list])
+        ),
     }
 
 
@@ -217,5 +251,8 @@ def _class_folders(job: Job, samples: Sequence[_Sample]) -> Iterator[Member]:
         lines.append(f"{index},{folder}/{stem}.jpg,{label},{job.rng.uniform(0.6, 0.9):.2f}")
         if sample.partition == "val" and folder in ("anger", "contempt"):
             folder = folder.capitalize()
-        yield (f"archive (3)/{'Test' if sample.partition == 'val' else 'Train'}/{folder}/{stem}.jpg", jpeg(image))
+        yield (
+            f"archive (3)/{'Test' if sample.partition == 'val' else 'Train'}/{folder}/{stem}.jpg",
+            jpeg(image),
+        )
     yield "archive (3)/labels.csv", text(lines)

@@ -15,7 +15,15 @@ from ferdata.synthetic.packing import Files, Member, png, text, unpacked, zipped
 LAYOUTS = ("official", "nested", "merged", "flat", "peak-only", "ck48")
 DEFAULT_SIZE = 13
 
-_EXPRESSIONS = ("anger", "contempt", "disgust", "fear", "happiness", "sadness", "surprise")  # codes from 1
+_EXPRESSIONS = (
+    "anger",
+    "contempt",
+    "disgust",
+    "fear",
+    "happiness",
+    "sadness",
+    "surprise",
+)  # codes from 1
 _GREY = Camera(640, 490, "L", zoom=0.5)
 _COLOUR = Camera(640, 480, zoom=0.5)
 _WIDE = Camera(720, 480, zoom=0.5)
@@ -25,7 +33,11 @@ _DS_STORE = b"\0\0\0\1Bud1" + bytes(24)
 _APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0" + bytes(18)
 
 # The sequences that the release's slips belong to: subject, then number, expression and frames of each.
-_ERRATA = {"S109": [(2, "happiness", 7)], "S126": [(1, "surprise", 6), (2, "sadness", 21)], "S128": [(4, "anger", 6)]}
+_ERRATA = {
+    "S109": [(2, "happiness", 7)],
+    "S126": [(1, "surprise", 6), (2, "sadness", 21)],
+    "S128": [(4, "anger", 6)],
+}
 _ORPHAN_LANDMARKS = "S109_002"
 _MISNAMED_FACS = {"S126_002_00000021": "S126_001_00000021"}
 _EXPONENT_SLIPS = {("S126_002", 15): 1.5, ("S128_004", 17): 1.7}
@@ -77,7 +89,9 @@ def files(job: Job) -> Files:
         return {"CK+merged": unpacked(chain(*trees.values()))}
     if job.layout == "flat":
         flattened = (
-            (f"{top}/{name.rpartition('/')[2]}", content) for top, tree in trees.items() for name, content in tree
+            (f"{top}/{name.rpartition('/')[2]}", content)
+            for top, tree in trees.items()
+            for name, content in tree
         )
         return {"CK+flat": unpacked(flattened)}
     images, emotions, facs, landmarks = (_under(top, tree) for top, tree in trees.items())
@@ -101,18 +115,24 @@ def _plan(job: Job) -> Iterator[_Clip]:
     subjects = dict(errata)
     for index, subject_number in enumerate(_INVENTED_SUBJECTS[: job.size - len(errata)]):
         numbers = sorted(rng.choice(6, 3 if index % 4 == 0 else 2, replace=False) + 1)
-        subjects[f"S{subject_number}"] = [(int(n), next(expressions), int(rng.integers(6, 9))) for n in numbers]
+        subjects[f"S{subject_number}"] = [
+            (int(n), next(expressions), int(rng.integers(6, 9))) for n in numbers
+        ]
     for index, (subject, sequences) in enumerate(subjects.items()):
         person = Person.random(rng)
         for place, (number, expression, length) in enumerate(sequences):
             peak = person.perform(expression, rng)
-            coded = {unit: intensity if rng.random() < 0.6 else 0 for unit, intensity in peak.items()}
+            coded = {
+                unit: intensity if rng.random() < 0.6 else 0 for unit, intensity in peak.items()
+            }
             # Third sequences are unlabelled, and so is the whole of an occasional subject.
             label = None if place == 2 or index % 25 == 12 else expression
             # As in the release, contempt is filmed in colour, and a subject can mix kinds of image.
             camera = _WIDE if index % 20 == 5 else _COLOUR if expression == "contempt" else _GREY
             pose = Pose.random(rng, 0.6)
-            yield _Clip(subject, number, length, label, coded, peak, person, pose, camera, job.seed())
+            yield _Clip(
+                subject, number, length, label, coded, peak, person, pose, camera, job.seed()
+            )
 
 
 def _frames(job: Job, clip: _Clip) -> range:
@@ -135,7 +155,9 @@ def _images(job: Job, clips: Sequence[_Clip]) -> Iterator[Member]:
         truth = Truth(
             subject=clip.subject,
             expression=clip.expression if is_peak else None,
-            action_units={unit: level or -1 for unit, level in clip.coded.items()} if is_peak else None,
+            action_units={unit: level or -1 for unit, level in clip.coded.items()}
+            if is_peak
+            else None,
             landmarks=clip.camera.landmarks(face),
         )
         job.record(clip.stem(frame), truth, image)
@@ -154,14 +176,19 @@ def _emotions(clips: Sequence[_Clip]) -> Iterator[Member]:
         if clip.expression:
             code = _EXPRESSIONS.index(clip.expression) + 1
             yield f"{clip.folder}{clip.stem(clip.length)}_emotion.txt", _numbers([[code]])
-        elif clip is not unlabelled[-1]:  # most unlabelled sequences have an empty folder, but not all
+        elif (
+            clip is not unlabelled[-1]
+        ):  # most unlabelled sequences have an empty folder, but not all
             yield clip.folder, b""
 
 
 def _facs(clips: Sequence[_Clip]) -> Iterator[Member]:
     for clip in clips:
         stem = clip.stem(clip.length)
-        rows = [(_EXPONENT_SLIPS.get((clip.name, unit), unit), level) for unit, level in clip.coded.items()]
+        rows = [
+            (_EXPONENT_SLIPS.get((clip.name, unit), unit), level)
+            for unit, level in clip.coded.items()
+        ]
         yield f"{clip.folder}{_MISNAMED_FACS.get(stem, stem)}_facs.txt", _numbers(rows)
 
 
@@ -178,7 +205,9 @@ def _ck48(job: Job, clips: Sequence[_Clip]) -> Iterator[Member]:
         folder = "happy" if clip.expression == "happiness" else clip.expression
         for frame in range(clip.length - 2, clip.length + 1):
             image = _CROP.shoot(clip.face(frame))
-            job.record(clip.stem(frame), Truth(subject=clip.subject, expression=clip.expression), image)
+            job.record(
+                clip.stem(frame), Truth(subject=clip.subject, expression=clip.expression), image
+            )
             content = png(image)
             for top in ("CK+48", "ck/CK+48"):
                 yield f"{top}/{folder}/{clip.stem(frame)}.png", content

@@ -24,7 +24,11 @@ _ACTION_UNITS = (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26)
 _CAMERA = Camera(256, 192, zoom=0.5)
 _RIGHT_CAMERA_SHIFT = Pose(shift=-0.5)
 _SIXTY_SIX = [point for point in range(68) if point not in (60, 64)]  # no inner mouth corners
-_UNNAMED_LANDMARKS = ("SN030", "SN031", "SN032")  # l00001_lm.mat from 1, not SN001_0000_lm.mat from 0
+_UNNAMED_LANDMARKS = (
+    "SN030",
+    "SN031",
+    "SN032",
+)  # l00001_lm.mat from 1, not SN001_0000_lm.mat from 0
 _MAT_BANNER = b"MATLAB 5.0 MAT-file".ljust(116)  # in place of SciPy's, which tells the time
 
 
@@ -79,9 +83,13 @@ def _plan(job: Job, subject: str) -> _Recording:
     length = int(np.clip(job.size // 4, 3, 40))
     swell = np.sin(np.linspace(0, np.pi, length + 1)[:-1]) ** 2
     episodes = []
-    for expression in job.deal(dict.fromkeys(EXPRESSIONS, 1), max(job.size // length + 1, len(EXPRESSIONS))):
+    for expression in job.deal(
+        dict.fromkeys(EXPRESSIONS, 1), max(job.size // length + 1, len(EXPRESSIONS))
+    ):
         peak = person.perform(expression, rng)
-        episodes.append(np.outer(swell / swell.max(), [peak.get(unit, 0) for unit in _ACTION_UNITS]))
+        episodes.append(
+            np.outer(swell / swell.max(), [peak.get(unit, 0) for unit in _ACTION_UNITS])
+        )
     intensities = np.vstack(episodes)[: job.size].round().astype(np.uint8)
     return _Recording(subject, person, Pose.random(rng, 0.6), intensities, job.seed())
 
@@ -94,7 +102,9 @@ def _labels(job: Job, recordings: Sequence[_Recording]) -> Iterator[Member]:
     for recording in recordings:
         subject, frames = recording.subject, recording.labelled_frames
         for frame in frames:
-            job.truth[_sample_id(recording, frame)] = Truth(subject, action_units=recording.action_units(frame))
+            job.truth[_sample_id(recording, frame)] = Truth(
+                subject, action_units=recording.action_units(frame)
+            )
         for unit, levels in zip(_ACTION_UNITS, recording.intensities.T.tolist(), strict=True):
             content = text((f"{frame},{levels[frame - 1]}" for frame in frames), "\r\n")
             yield (
@@ -116,7 +126,11 @@ def _frames(job: Job, recording: _Recording, side: str) -> Iterator[Image.Image]
         image = stamp(_CAMERA.shoot(recording.face(frame)), frame)
         if side == "Left" and frame in recording.labelled_frames:
             sample_id = _sample_id(recording, frame)
-            job.record(sample_id, replace(job.truth[sample_id], landmarks=recording.landmarks(frame)), image)
+            job.record(
+                sample_id,
+                replace(job.truth[sample_id], landmarks=recording.landmarks(frame)),
+                image,
+            )
         yield image
 
 
@@ -127,9 +141,13 @@ def _avi(images: Iterable[Image.Image]) -> Writer:
         with av.open(str(path), "w", format="avi", options={"fflags": "+bitexact"}) as container:
             # One thread, because the way a frame is sliced would otherwise depend on the machine.
             options = {"flags": "+bitexact", "threads": "1", "qmin": "2", "qmax": "2"}
-            stream = container.add_stream("mpeg4", rate=20, options=options, width=_CAMERA.width, height=_CAMERA.height)
+            stream = container.add_stream(
+                "mpeg4", rate=20, options=options, width=_CAMERA.width, height=_CAMERA.height
+            )
             for image in images:
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(image), format="rgb24")))
+                container.mux(
+                    stream.encode(av.VideoFrame.from_ndarray(np.asarray(image), format="rgb24"))
+                )
             container.mux(stream.encode())
 
     return write_avi
@@ -145,6 +163,8 @@ def _landmarks(recordings: Sequence[_Recording]) -> Iterator[Member]:
                 continue
             buffer = io.BytesIO()
             savemat(buffer, {"pts": points})  # type: ignore[arg-type]  # the stubs know only paths
-            stem = f"l{frame:05d}" if subject in _UNNAMED_LANDMARKS else f"{subject}_{frame - 1:04d}"
+            stem = (
+                f"l{frame:05d}" if subject in _UNNAMED_LANDMARKS else f"{subject}_{frame - 1:04d}"
+            )
             content = _MAT_BANNER + buffer.getvalue()[len(_MAT_BANNER) :]
             yield f"Landmark_Points/{subject}/tmp_frame_lm/{stem}_lm.mat", content

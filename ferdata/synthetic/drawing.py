@@ -93,7 +93,9 @@ class _Canvas:
 
     def stroke(self, points: Points, colour: Colour, width: ArrayLike) -> None:
         """A line as a polygon, which unlike Pillow's wide lines has no gaps at its bends."""
-        along = np.concatenate([points[1:], points[-1:]]) - np.concatenate([points[:1], points[:-1]])
+        along = np.concatenate([points[1:], points[-1:]]) - np.concatenate(
+            [points[:1], points[:-1]]
+        )
         across = 0.5j * np.asarray(width) * along / (np.abs(along) + 1e-9)
         self.fill(np.concatenate([points + across, (points - across)[::-1]]), colour)
 
@@ -113,7 +115,9 @@ def _spline(count: int) -> Points:
     padded = np.vstack([2 * knots[0] - knots[1], knots, 2 * knots[-1] - knots[-2]])
     basis = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
     steps = np.vander(np.arange(4) / 4, 4, increasing=True) @ basis
-    return np.vstack([*(steps @ padded[i : i + 4] for i in range(count - 1)), knots[-1]]).astype(complex)
+    return np.vstack([*(steps @ padded[i : i + 4] for i in range(count - 1)), knots[-1]]).astype(
+        complex
+    )
 
 
 def _curve(points: Points) -> Points:
@@ -133,7 +137,9 @@ def _shaded(image: Image.Image, light: complex) -> Image.Image:
     corners = np.array([[-1 - 1j, 1 - 1j], [-1 + 1j, 1 + 1j]])
     depth = (corners * light).real
     shade = Image.fromarray((255 * (1 + (depth - depth.max()) / 2)).astype(np.uint8))
-    return ImageChops.multiply(image, shade.resize(image.size, Image.Resampling.BILINEAR).convert(image.mode))
+    return ImageChops.multiply(
+        image, shade.resize(image.size, Image.Resampling.BILINEAR).convert(image.mode)
+    )
 
 
 def _head(canvas: _Canvas, face: Face, looks: Looks) -> None:
@@ -141,7 +147,9 @@ def _head(canvas: _Canvas, face: Face, looks: Looks) -> None:
     ear = face.person.shape[16]
     shadow = mix(looks.skin, INK, 0.16)
     hair = 1j * ear.imag + _stretched(_DOME, ear.real + looks.hair_volume, 1.2 + looks.hair_volume)
-    ends = hair[-1].real * np.array([1.03, 0.9, -0.9, -1.03]) + 1j * (looks.hair_length - np.array([0.2, 0, 0, 0.2]))
+    ends = hair[-1].real * np.array([1.03, 0.9, -0.9, -1.03]) + 1j * (
+        looks.hair_length - np.array([0.2, 0, 0, 0.2])
+    )
     canvas.fill(_curve(np.concatenate([hair, ends, hair[:1]])), looks.hair)
     canvas.fill(3.3j + _stretched(_CIRCLE, 2.1, 1.85), looks.shirt)
     canvas.fill(1.1j + _stretched(_CIRCLE, 0.52, 0.8), shadow)
@@ -158,9 +166,14 @@ def _head(canvas: _Canvas, face: Face, looks: Looks) -> None:
             canvas.fill(cheek + _stretched(_CIRCLE, 0.19, 0.13), mix(looks.skin, looks.lips, 0.18))
     for mole in looks.moles:
         canvas.fill(mole + 0.025 * _CIRCLE, mix(looks.skin, INK, 0.5))
-    for sweep in (np.array([ear, 0.86 * ear.real - 0.68j]), np.array([-ear.conjugate(), -0.86 * ear.real - 0.68j])):
+    for sweep in (
+        np.array([ear, 0.86 * ear.real - 0.68j]),
+        np.array([-ear.conjugate(), -0.86 * ear.real - 0.68j]),
+    ):
         side = hair[:9] if sweep[0].real > 0 else hair[:7:-1]
-        fringe = np.concatenate([sweep, [(sweep[1] + looks.parting) / 2 - 1j * looks.fringe, looks.parting]])
+        fringe = np.concatenate(
+            [sweep, [(sweep[1] + looks.parting) / 2 - 1j * looks.fringe, looks.parting]]
+        )
         canvas.fill(_between(side, _curve(fringe)), looks.hair)
 
 
@@ -169,7 +182,10 @@ def _wrinkles(canvas: _Canvas, face: Face, looks: Looks) -> None:
         colour = mix(looks.skin, INK, 0.1 * intensity)
         for left, right, offsets in _WRINKLES.get(unit, []):
             fold = _curve(np.array(offsets))
-            for side, points in ((-1, face.shape[left] + fold), (1, face.shape[right] - fold.conj())):
+            for side, points in (
+                (-1, face.shape[left] + fold),
+                (1, face.shape[right] - fold.conj()),
+            ):
                 if face.person.shows(unit, side):
                     canvas.stroke(points, colour, 0.018)
 
@@ -183,7 +199,9 @@ def _nose(canvas: _Canvas, face: Face, looks: Looks) -> None:
 
 def _mouth(canvas: _Canvas, face: Face, looks: Looks) -> None:
     shape = face.shape
-    canvas.fill(_between(_curve(shape[48:55]), _curve(shape[[48, 59, 58, 57, 56, 55, 54]])), looks.lips)
+    canvas.fill(
+        _between(_curve(shape[48:55]), _curve(shape[[48, 59, 58, 57, 56, 55, 54]])), looks.lips
+    )
     upper, lower = _curve(shape[60:65]), _curve(shape[[60, 67, 66, 65, 64]])
     canvas.fill(_between(upper, lower), (60, 22, 28))
     if (shape[66] - shape[62]).imag > 0.05:
@@ -210,4 +228,6 @@ def _eyes(canvas: _Canvas, face: Face, looks: Looks) -> None:
         if looks.glasses:
             rim = centre + _stretched(np.append(_CIRCLE, _CIRCLE[:2]), 0.31, 0.24)
             canvas.stroke(rim, looks.glasses, 0.025)
-            canvas.stroke(np.array([rim[0 if first == 36 else 14], shape[27]]), looks.glasses, 0.025)
+            canvas.stroke(
+                np.array([rim[0 if first == 36 else 14], shape[27]]), looks.glasses, 0.025
+            )

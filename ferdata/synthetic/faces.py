@@ -32,7 +32,13 @@ _TWINS = {point: 16 - point for point in range(8)} | {point: 43 - point for poin
 _TWINS |= {31: 35, 32: 34, 36: 45, 37: 44, 38: 43, 39: 42, 40: 47, 41: 46}
 _TWINS |= {48: 54, 49: 53, 50: 52, 58: 56, 59: 55, 60: 64, 61: 63, 67: 65}
 
-JAW, BROWS, NOSE, EYES, MOUTH = slice(17), slice(17, 27), slice(27, 36), slice(36, 48), slice(48, 68)
+JAW, BROWS, NOSE, EYES, MOUTH = (
+    slice(17),
+    slice(17, 27),
+    slice(27, 36),
+    slice(36, 48),
+    slice(48, 68),
+)
 _CORNER, _UPPER_LIP, _LOWER_LIP = (48, 60), (49, 50, 51, 61, 62), (57, 58, 59, 66, 67)
 _CHIN, _UPPER_LID, _LOWER_LID = (6, 7, 8), (37, 38), (40, 41)
 
@@ -105,12 +111,18 @@ class Person:
         ):
             wider, taller, lower = rng.uniform(-1, 1, 3) * (width, height, drop)
             points = shape[part]
-            points += wider * points.real + 1j * (taller * (points.imag - points.imag.mean()) + lower)
-        shape[JAW] += rng.uniform(-0.1, 0.16) * shape[JAW].real * shape[JAW].imag  # a pointed or square jaw
+            points += wider * points.real + 1j * (
+                taller * (points.imag - points.imag.mean()) + lower
+            )
+        shape[JAW] += (
+            rng.uniform(-0.1, 0.16) * shape[JAW].real * shape[JAW].imag
+        )  # a pointed or square jaw
         shape.real *= rng.uniform(0.9, 1.04)
         strengths = rng.uniform(0.75, 1.15) * rng.uniform(0.7, 1.3, len(_MOVES))
         style = dict(zip(_MOVES, strengths.tolist(), strict=True))
-        return cls(shape, style, side=1 if rng.random() < 0.5 else -1, looks=int(rng.integers(2**63)))
+        return cls(
+            shape, style, side=1 if rng.random() < 0.5 else -1, looks=int(rng.integers(2**63))
+        )
 
     def shows(self, unit: int, side: int) -> bool:
         return unit != _ONE_SIDED or side == self.side
@@ -120,7 +132,9 @@ class Person:
         units: dict[int, float] = {}
         for name in expression.split("+"):
             for unit, usual in EXPRESSIONS[name].items():
-                units[unit] = max(units.get(unit, 0), usual * self.style[unit] * rng.uniform(0.5, 1.2))
+                units[unit] = max(
+                    units.get(unit, 0), usual * self.style[unit] * rng.uniform(0.5, 1.2)
+                )
         # Traces of another expression keep the classes from being told apart by any single unit.
         if rng.random() < 0.5:
             for unit, usual in list(EXPRESSIONS.values())[rng.integers(len(EXPRESSIONS))].items():
@@ -156,7 +170,14 @@ class Face:
     light: complex = 0  # the direction and depth of shading across the picture
 
     @classmethod
-    def of(cls, person: Person, units: ActionUnits, pose: Pose, rng: np.random.Generator, light: complex = 0) -> Self:
+    def of(
+        cls,
+        person: Person,
+        units: ActionUnits,
+        pose: Pose,
+        rng: np.random.Generator,
+        light: complex = 0,
+    ) -> Self:
         shape = person.shape + rng.normal(0, 0.004, 136).view(complex)
         for unit, intensity in units.items():
             reach = np.where(person.shape.real < 0, person.shows(unit, -1), person.shows(unit, 1))

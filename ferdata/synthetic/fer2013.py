@@ -28,8 +28,21 @@ _EXPRESSIONS = ("anger", "disgust", "fear", "happiness", "sadness", "surprise", 
 _FOLDERS = ("angry", "disgust", "fear", "happy", "sad", "surprise", "neutral")
 _WEIGHTS = dict(enumerate((14, 2, 14, 25, 17, 11, 17)))
 _PARTITIONS = {"Training": "train", "PublicTest": "val", "PrivateTest": "test"}
-_VOTE_FOLDERS = {"Training": "FER2013Train", "PublicTest": "FER2013Valid", "PrivateTest": "FER2013Test"}
-_VOTE_COLUMNS = ("neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt")
+_VOTE_FOLDERS = {
+    "Training": "FER2013Train",
+    "PublicTest": "FER2013Valid",
+    "PrivateTest": "FER2013Test",
+}
+_VOTE_COLUMNS = (
+    "neutral",
+    "happiness",
+    "surprise",
+    "sadness",
+    "anger",
+    "disgust",
+    "fear",
+    "contempt",
+)
 
 # The header and the line of each CSV file.
 _OFFICIAL = ("emotion,pixels,Usage", "{code},{pixels},{usage}")
@@ -66,7 +79,10 @@ def files(job: Job) -> Files:
     pixels = cache(lambda: _draw_all(job, rows))
 
     def table(form: tuple[str, str], keep: Callable[[str], bool] = bool) -> Writer:
-        return _csv(((row.code, row.usage, pixels()[i]) for i, row in enumerate(rows) if keep(row.usage)), *form)
+        return _csv(
+            ((row.code, row.usage, pixels()[i]) for i, row in enumerate(rows) if keep(row.usage)),
+            *form,
+        )
 
     tar = tarred(
         [
@@ -77,7 +93,10 @@ def files(job: Job) -> Files:
         gzipped=True,
     )
     contest: list[Member] = [
-        ("example_submission.csv", text(("3" for row in rows if row.usage == "PublicTest"), "\r\n")),
+        (
+            "example_submission.csv",
+            text(("3" for row in rows if row.usage == "PublicTest"), "\r\n"),
+        ),
         ("fer2013.tar.gz", tar),
         ("icml_face_data.csv", table(_ICML)),
         ("test.csv", table(_TEST, lambda usage: usage != "Training")),
@@ -114,7 +133,11 @@ def _plan(job: Job) -> list[_Row]:
 
 def _draw(job: Job, sample_id: str, row: _Row) -> Image.Image:
     expression = _EXPRESSIONS[row.code]
-    image = Image.new("L", (48, 48)) if row.seed is None else _CAMERA.shoot(Face.stranger(row.seed, expression))
+    image = (
+        Image.new("L", (48, 48))
+        if row.seed is None
+        else _CAMERA.shoot(Face.stranger(row.seed, expression))
+    )
     job.record(sample_id, Truth(partition=_PARTITIONS[row.usage], expression=expression), image)
     return image
 

@@ -47,7 +47,9 @@ class Job:
 
     def record(self, sample_id: str, truth: Truth, image: Image.Image) -> None:
         thumbnail = np.array(image.convert("L").resize((8, 8), Image.Resampling.BOX))
-        self.truth[sample_id] = replace(truth, shape=(image.height, image.width), thumbnail=thumbnail)
+        self.truth[sample_id] = replace(
+            truth, shape=(image.height, image.width), thumbnail=thumbnail
+        )
 
     def track(self, items: Sequence[T], unit: str = "image") -> Iterable[T]:
         with progress(f"Drawing {self.dataset}", len(items), f" {unit}s") as bar:

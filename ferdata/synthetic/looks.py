@@ -69,7 +69,11 @@ class Looks:
             shirt=paint(uniform()),
             wall=paint(hue),
             backdrop=[
-                (complex(uniform(-2.6, 2.6), uniform(-2, 2)), uniform(0.5, 1.3), paint(hue + uniform(0, 0.15)))
+                (
+                    complex(uniform(-2.6, 2.6), uniform(-2, 2)),
+                    uniform(0.5, 1.3),
+                    paint(hue + uniform(0, 0.15)),
+                )
                 for _ in range(5)
             ],
         )

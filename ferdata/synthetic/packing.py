@@ -53,7 +53,10 @@ def zipped(members: Iterable[Member]) -> Writer:
                 info.external_attr = (0o40755 if info.is_dir() else 0o100644) << 16
                 if not name.lower().endswith((*_COMPRESSED, "/")):
                     info.compress_type = zipfile.ZIP_DEFLATED
-                with _opened(content) as (source, info.file_size), archive.open(info, "w") as target:
+                with (
+                    _opened(content) as (source, info.file_size),
+                    archive.open(info, "w") as target,
+                ):
                     shutil.copyfileobj(source, target)
 
     return write_zip
@@ -65,7 +68,9 @@ def tarred(members: Iterable[Member], *, gzipped: bool = False) -> Writer:
             file: io.BufferedIOBase = stack.enter_context(path.open("wb"))
             if gzipped:
                 file = stack.enter_context(gzip.GzipFile("", "wb", 1, file, mtime=0))
-            archive = stack.enter_context(tarfile.TarFile(fileobj=file, mode="w", format=tarfile.GNU_FORMAT))
+            archive = stack.enter_context(
+                tarfile.TarFile(fileobj=file, mode="w", format=tarfile.GNU_FORMAT)
+            )
             for name, content in members:
                 info = tarfile.TarInfo(name)
                 with _opened(content) as (source, info.size):

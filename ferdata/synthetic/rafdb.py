@@ -17,7 +17,15 @@ DEFAULT_SIZE = 80
 COMPOUND_DEFAULT_SIZE = 55
 
 # Classes in the order of their codes, from 1, each with its share.
-_BASIC = {"surprise": 11, "fear": 2, "disgust": 6, "happiness": 39, "sadness": 16, "anger": 6, "neutral": 20}
+_BASIC = {
+    "surprise": 11,
+    "fear": 2,
+    "disgust": 6,
+    "happiness": 39,
+    "sadness": 16,
+    "anger": 6,
+    "neutral": 20,
+}
 _COMPOUND = {
     "happily surprised": 18,
     "happily disgusted": 7,
@@ -57,7 +65,11 @@ class _Photo:
     def shoot(self, camera: Camera, face: Face) -> Image.Image:
         image = camera.shoot(face)
         tint = (255, 232, 200)
-        return ImageChops.multiply(image, Image.new("RGB", image.size, tint)) if self.recoloured else image
+        return (
+            ImageChops.multiply(image, Image.new("RGB", image.size, tint))
+            if self.recoloured
+            else image
+        )
 
 
 def files(job: Job) -> Files:
@@ -71,8 +83,12 @@ def files(job: Job) -> Files:
 
     line_end = "\r\n" if subset == "compound" else "\n"
     members: Files = {
-        "EmoLabel/list_patition_label.txt": text((f"{p.stem}.jpg {p.code}" for p in photos), line_end),
-        "Image/aligned.zip": zipped((f"aligned/{name}", image) for _, name, image in _aligned(job, photos)),
+        "EmoLabel/list_patition_label.txt": text(
+            (f"{p.stem}.jpg {p.code}" for p in photos), line_end
+        ),
+        "Image/aligned.zip": zipped(
+            (f"aligned/{name}", image) for _, name, image in _aligned(job, photos)
+        ),
         "Image/original.zip": zipped(_originals(job, photos)),
         "Annotation/manual.zip": per_photo("manual", "_manu_attri.txt", _manual),
         "Annotation/auto.zip": per_photo("auto", "_auto_attri.txt", _automatic),
@@ -80,7 +96,9 @@ def files(job: Job) -> Files:
     if job.layout != "1.0":
         members["Annotation/boundingbox.zip"] = per_photo("boundingbox", "_boundingbox.txt", _box)
     if (subset, job.layout) == ("basic", "official"):
-        members["EmoLabel/distribution_basic.txt"] = text(_distribution(job.rng, photo) for photo in photos)
+        members["EmoLabel/distribution_basic.txt"] = text(
+            _distribution(job.rng, photo) for photo in photos
+        )
         # A noisy-label paper's list, which people keep beside the real one.
         members["EmoLabel/noise01.txt"] = text(
             f"{photo.stem}.jpg {photo.code if index % 10 else photo.code % 7 + 1}"
@@ -95,12 +113,21 @@ def _plan(job: Job, classes: dict[str, int], digits: int) -> list[_Photo]:
     def partition(name: str, count: int, width: int) -> list[_Photo]:
         labels = sorted(job.deal(classes, count), key=lambda label: label == "neutral")
         return [
-            _Photo(f"{name}_{number:0{width}d}", name, label, list(classes).index(label) + 1, job.seed())
+            _Photo(
+                f"{name}_{number:0{width}d}",
+                name,
+                label,
+                list(classes).index(label) + 1,
+                job.seed(),
+            )
             for number, label in enumerate(labels, 1)
         ]
 
     held_out = max(1, job.size // 5)
-    train, test = partition("train", job.size - held_out, digits), partition("test", held_out, digits - 1)
+    train, test = (
+        partition("train", job.size - held_out, digits),
+        partition("test", held_out, digits - 1),
+    )
     # The first test photo is a training photo again, recoloured.
     if twin := next((photo for photo in train if photo.code == test[0].code), None):
         test[0] = replace(test[0], seed=twin.seed, recoloured=True)
@@ -114,7 +141,11 @@ def _aligned(job: Job, photos: Sequence[_Photo]) -> Iterator[tuple[_Photo, str, 
         pose = Pose(face.pose.turn**0.4, face.pose.shift * 0.4 - 0.15j)
         image = photo.shoot(_ALIGNED, replace(face, pose=pose))
         expression, compound = (photo.name, None) if photo.name in _BASIC else (None, photo.name)
-        job.record(photo.stem, Truth(partition=photo.partition, expression=expression, compound=compound), image)
+        job.record(
+            photo.stem,
+            Truth(partition=photo.partition, expression=expression, compound=compound),
+            image,
+        )
         yield photo, f"{photo.stem}_aligned.jpg", jpeg(image, 90)
 
 
@@ -125,10 +156,18 @@ def _originals(job: Job, photos: Sequence[_Photo]) -> Iterator[Member]:
 
 def _manual(photo: _Photo) -> bytes:
     points = photo.camera().landmarks(photo.face())
-    five = (points[36:42].mean(axis=0), points[42:48].mean(axis=0), points[30], points[48], points[54])
+    five = (
+        points[36:42].mean(axis=0),
+        points[42:48].mean(axis=0),
+        points[30],
+        points[48],
+        points[54],
+    )
     separator = " " if photo.stem.endswith("003") else "\t"  # a few real files have spaces too
     gender_race_age = np.random.default_rng(photo.seed).integers((3, 3, 5))
-    return text([*(f"{x:.3f}{separator}{y:.3f}" for x, y in five), *map(str, gender_race_age)], "\r\n")
+    return text(
+        [*(f"{x:.3f}{separator}{y:.3f}" for x, y in five), *map(str, gender_race_age)], "\r\n"
+    )
 
 
 def _automatic(photo: _Photo) -> bytes:

@@ -12,7 +12,9 @@ from ferdata.archives import read_in_order, walk
 
 PROGRAM = shutil.which("7zz") or shutil.which("7z")
 needs_program = pytest.mark.skipif(not PROGRAM and not os.environ.get("CI"), reason="needs 7-Zip")
-FILES = {f"set/{number} é.jpg": (noise(3000, seed=number) // 8).tobytes() for number in range(120)} | {"set/e.txt": b""}
+FILES = {
+    f"set/{number} é.jpg": (noise(3000, seed=number) // 8).tobytes() for number in range(120)
+} | {"set/e.txt": b""}
 SECRET = "s3cret pass"
 
 
@@ -20,12 +22,20 @@ def contents(folder, ask=None, only=None):
     listing = walk([folder], ask)
     if listing.problems:
         raise FerdataError(listing.problems[0].message)
-    return {member.name: data for member, data in read_in_order(listing.members[only or slice(None)], 1 << 30)}
+    return {
+        member.name: data
+        for member, data in read_in_order(listing.members[only or slice(None)], 1 << 30)
+    }
 
 
 def pack(tmp_path, name, *switches, files=FILES):
     source = write_tree(tmp_path / "source", files)
-    subprocess.run([PROGRAM, "a", *switches, tmp_path / "out" / name, "."], cwd=source, check=True, capture_output=True)
+    subprocess.run(
+        [PROGRAM, "a", *switches, tmp_path / "out" / name, "."],
+        cwd=source,
+        check=True,
+        capture_output=True,
+    )
     return tmp_path / "out"
 
 
@@ -62,7 +72,9 @@ def test_every_form_streams_whole_and_in_part(tmp_path, form):
 
 @needs_program
 @pytest.mark.parametrize("form", LOCKED)
-@pytest.mark.parametrize(("password", "cause"), [("", "password is missing"), ("nope", "password is wrong")])
+@pytest.mark.parametrize(
+    ("password", "cause"), [("", "password is missing"), ("nope", "password is wrong")]
+)
 def test_a_bad_password_is_named(tmp_path, form, password, cause):
     with pytest.raises(FerdataError, match=cause):
         contents(pack(tmp_path, *FORMS[form]), lambda _: password)
@@ -72,7 +84,11 @@ def test_a_bad_password_is_named(tmp_path, form, password, cause):
 def test_a_password_from_the_environment_is_on_no_command_line(tmp_path, monkeypatch):
     folder, commands, popen = pack(tmp_path, *FORMS["AES zip"]), [], subprocess.Popen
     monkeypatch.setenv("FERDATA_PASSWORD", SECRET)
-    monkeypatch.setattr(subprocess, "Popen", lambda words, **options: commands.append(words) or popen(words, **options))
+    monkeypatch.setattr(
+        subprocess,
+        "Popen",
+        lambda words, **options: commands.append(words) or popen(words, **options),
+    )
     assert contents(folder) == FILES
     assert commands
     assert "s3cret" not in str(commands)
@@ -107,17 +123,28 @@ def test_a_damaged_7z(tmp_path, damage):
 @needs_program
 def test_rar_volumes_spread_over_zips_and_a_zip_in_a_7z(tmp_path):
     volumes = sorted(rar(tmp_path).iterdir())
-    drive = {f"drive-{n}.zip": zipped({f"d/{path.name}": path.read_bytes()}) for n, path in enumerate(volumes)}
+    drive = {
+        f"drive-{n}.zip": zipped({f"d/{path.name}": path.read_bytes()})
+        for n, path in enumerate(volumes)
+    }
     assert contents(write_tree(tmp_path / "drive", drive)) == FILES
     assert contents(pack(tmp_path / "outer", "x.7z", files={"inner.zip": zipped(FILES)})) == FILES
 
 
 @needs_program
-@pytest.mark.parametrize(("dataset", "layout"), [("affectnet", "2017"), ("disfa", "official"), ("fer2013", "csv")])
-def test_a_download_in_a_7z_converts_to_the_same_samples(tmp_path, download, converted, dataset, layout):
+@pytest.mark.parametrize(
+    ("dataset", "layout"), [("affectnet", "2017"), ("disfa", "official"), ("fer2013", "csv")]
+)
+def test_a_download_in_a_7z_converts_to_the_same_samples(
+    tmp_path, download, converted, dataset, layout
+):
     files = {}
     for path in filter(lambda path: path.is_file(), download(dataset, layout)[0].rglob("*")):
-        files |= unzipped(path) if path.suffix == ".zip" else {f"{path.parent.name}/{path.name}": path.read_bytes()}
+        files |= (
+            unzipped(path)
+            if path.suffix == ".zip"
+            else {f"{path.parent.name}/{path.name}": path.read_bytes()}
+        )
     (path,) = ferdata.convert(pack(tmp_path, "x.7z", "-mx1", files=files), tmp_path / "out.h5")
     assert ferdata.open(path).table.equals(converted(dataset, layout).table)
 
@@ -131,7 +158,11 @@ def test_without_the_program_the_message_says_how_to_get_it(tmp_path, monkeypatc
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
 def test_a_build_without_rar(tmp_path, monkeypatch):
     write_tree(
-        tmp_path, {"bin/7zz": "#!/bin/sh\necho ' ...F  Rar5  rar r00  R a r !'\n", "x.rar": b"Rar!\x1a\x07\x01\x00"}
+        tmp_path,
+        {
+            "bin/7zz": "#!/bin/sh\necho ' ...F  Rar5  rar r00  R a r !'\n",
+            "x.rar": b"Rar!\x1a\x07\x01\x00",
+        },
     )
     (tmp_path / "bin/7zz").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))

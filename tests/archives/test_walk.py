@@ -27,16 +27,22 @@ def contents(*paths):
     listing = walk(paths)
     if listing.problems:
         raise FerdataError(listing.problems[0].message)
-    return {member.name: data for member, data in read_in_order(listing.members, limits.IMAGE_BYTES)}
+    return {
+        member.name: data for member, data in read_in_order(listing.members, limits.IMAGE_BYTES)
+    }
 
 
 @given(
     st.lists(st.sampled_from(sorted(PACKERS)), min_size=1, max_size=4),
     st.dictionaries(
-        st.from_regex(r"([a-zé ]{1,60}/){0,3}[a-z]{1,9}\.jpg", fullmatch=True), st.binary(max_size=2000), min_size=1
+        st.from_regex(r"([a-zé ]{1,60}/){0,3}[a-z]{1,9}\.jpg", fullmatch=True),
+        st.binary(max_size=2000),
+        min_size=1,
     ),
 )
-def test_any_nesting_gives_the_same_files_whatever_the_archives_are_called(tmp_path_factory, nesting, files):
+def test_any_nesting_gives_the_same_files_whatever_the_archives_are_called(
+    tmp_path_factory, nesting, files
+):
     packed = files
     for kind in nesting:
         packed = {"download": PACKERS[kind](packed)}
@@ -44,7 +50,9 @@ def test_any_nesting_gives_the_same_files_whatever_the_archives_are_called(tmp_p
 
 
 def test_junk_is_ignored(tmp_path):
-    junk = dict.fromkeys(["__MACOSX/set/._1.jpg", "set/._2.jpg", "set/.DS_Store", "set/Thumbs.db"], b"x")
+    junk = dict.fromkeys(
+        ["__MACOSX/set/._1.jpg", "set/._2.jpg", "set/.DS_Store", "set/Thumbs.db"], b"x"
+    )
     assert contents(write_tree(tmp_path, {"a.zip": zipped(FILES | junk), **junk})) == FILES
 
 
@@ -69,7 +77,10 @@ DAMAGED = {
     "tar cut in its end mark": (TAR[: 10 * MEMBER + 600], "cut short"),
     "tar with a damaged header": (flipped(TAR, 5 * MEMBER + 3), "damaged"),
     "tar with a zeroed tail": (TAR[: 5 * MEMBER].ljust(len(TAR), b"\0"), "zeros"),
-    "tar with a zeroed header": (TAR[: 5 * MEMBER] + bytes(512) + TAR[5 * MEMBER + 512 :], "damaged"),
+    "tar with a zeroed header": (
+        TAR[: 5 * MEMBER] + bytes(512) + TAR[5 * MEMBER + 512 :],
+        "damaged",
+    ),
     "tar.gz with a flipped bit": (flipped(STORED_GZIP, 9000), "damaged"),
     "tar.gz cut in its trailer": (STORED_GZIP[:-3], "cut short"),
     "tar.gz cut in data": (STORED_GZIP[:20000], "cut short"),
@@ -77,7 +88,10 @@ DAMAGED = {
     "zip cut": (zipped(FILES)[:20000], "cut short"),
     "zip with a flipped bit": (flipped(PACKERS["stored"](FILES), 9000), "CRC"),
     "zip with a zeroed tail": (zipped(FILES)[:20000].ljust(31000, b"\0"), "cut short"),
-    "zip cut just after an inner zip": (PACKERS["stored"]({"a.zip": zipped(FILES), "b": b"x"})[:-150], "cut short"),
+    "zip cut just after an inner zip": (
+        PACKERS["stored"]({"a.zip": zipped(FILES), "b": b"x"})[:-150],
+        "cut short",
+    ),
     "tar in a zip with a flipped bit": (flipped(PACKERS["stored"]({"a.tar": TAR}), 9000), "CRC"),
     "web page": (b"<!DOCTYPE html><html>", "web page"),
     "LFS pointer": (b"version https://git-lfs.github.com/spec/v1\n", "LFS"),
@@ -93,7 +107,10 @@ def test_damage_is_never_silent(tmp_path, case):
 
 
 def test_a_stream_that_is_left_unread_is_still_checked(tmp_path):
-    write_tree(tmp_path, {"a.zip": flipped(PACKERS["stored"]({"a.avi": noise(900_000).tobytes()}), 800_000)})
+    write_tree(
+        tmp_path,
+        {"a.zip": flipped(PACKERS["stored"]({"a.avi": noise(900_000).tobytes()}), 800_000)},
+    )
     with pytest.raises(FerdataError, match="CRC"):
         for _, stream in open_in_order(walk([tmp_path]).members):
             stream.read(10)
@@ -113,13 +130,18 @@ def test_a_zip_in_slices(tmp_path, name):
 
 @pytest.mark.parametrize("lost", range(4))
 def test_a_missing_slice(tmp_path, lost):
-    write_tree(tmp_path, {f"x_part{n}.zip": data for n, data in enumerate(slices(zipped(FILES), 4)) if n != lost})
+    write_tree(
+        tmp_path,
+        {f"x_part{n}.zip": data for n, data in enumerate(slices(zipped(FILES), 4)) if n != lost},
+    )
     with pytest.raises(FerdataError, match="volume"):
         contents(tmp_path)
 
 
 def test_a_tar_gz_in_slices(tmp_path):
-    write_tree(tmp_path, {f"x.tar.gz.{n:03}": data for n, data in enumerate(slices(STORED_GZIP, 3), 1)})
+    write_tree(
+        tmp_path, {f"x.tar.gz.{n:03}": data for n, data in enumerate(slices(STORED_GZIP, 3), 1)}
+    )
     assert contents(tmp_path) == FILES
 
 
@@ -149,7 +171,11 @@ def test_a_zip_spanned_by_info_zip(tmp_path):
 
     files = {f"{n}.jpg": noise(50_000, seed=n).tobytes() for n in range(5)}
     (tmp_path / "out").mkdir()
-    subprocess.run(["zip", "-qs", "64k", "../out/x.zip", *files], cwd=write_tree(tmp_path / "in", files), check=True)
+    subprocess.run(
+        ["zip", "-qs", "64k", "../out/x.zip", *files],
+        cwd=write_tree(tmp_path / "in", files),
+        check=True,
+    )
     assert len(list((tmp_path / "out").iterdir())) == 4
     assert contents(tmp_path / "out") == files
 
@@ -158,7 +184,11 @@ def test_a_deflated_zip_in_a_zip_is_inflated_a_bounded_number_of_times(tmp_path,
     files = {f"{n}.jpg": noise(20_000, seed=n).tobytes() for n in range(400)}
     write_tree(tmp_path, {"outer.zip": zipped({"inner.zip": zipped(files, zipfile.ZIP_STORED)})})
     taken, read_file = [], blobs.read_file
-    monkeypatch.setattr(blobs, "read_file", lambda path, at, count: taken.append(count) or read_file(path, at, count))
+    monkeypatch.setattr(
+        blobs,
+        "read_file",
+        lambda path, at, count: taken.append(count) or read_file(path, at, count),
+    )
     assert contents(tmp_path) == files
     assert sum(taken) < 5 * 400 * 20_000
 
@@ -167,7 +197,9 @@ def test_a_deflated_zip_in_a_zip_is_inflated_a_bounded_number_of_times(tmp_path,
 def test_an_inflated_stream_reads_the_same_in_any_order(inflatable, reads):
     data, path = inflatable
     stream = blobs.Inflated(blobs.File(str(path)), gzip=True)
-    assert [stream.read(at, count) for at, count in reads] == [data[at : at + count] for at, count in reads]
+    assert [stream.read(at, count) for at, count in reads] == [
+        data[at : at + count] for at, count in reads
+    ]
     assert stream.size == len(data)
 
 
@@ -188,7 +220,9 @@ def test_nesting_past_the_limit(tmp_path):
 @pytest.mark.parametrize(("limit", "value"), [("IMAGE_BYTES", 2999), ("MEMBERS", 500)])
 def test_other_limits(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
-    write_tree(tmp_path, {"a.tar.gz": PACKERS["tar.gz"](FILES | {f"{n}.txt": b"" for n in range(1000)})})
+    write_tree(
+        tmp_path, {"a.tar.gz": PACKERS["tar.gz"](FILES | {f"{n}.txt": b"" for n in range(1000)})}
+    )
     with pytest.raises(FerdataError, match="limit"):
         contents(tmp_path)
 

@@ -21,7 +21,9 @@ EDITS = {
 
 
 def counts(audit):
-    return {(finding.kind, finding.message.split()[-1]): finding.count for finding in audit.findings}
+    return {
+        (finding.kind, finding.message.split()[-1]): finding.count for finding in audit.findings
+    }
 
 
 def kinds(audit):
@@ -32,15 +34,26 @@ def kinds(audit):
 def planted(converted, tmp_path_factory):
     """Aligned faces of different people. Test has edited and exact copies of some training faces."""
     folder = tmp_path_factory.mktemp("planted")
-    faces = [Image.fromarray(face) for face in converted("affectnet").array("image", crop="aligned", size=100)]
-    files = {f"{'train' if n < 100 else 'test'}/happy/face{n}.png": image_file(face) for n, face in enumerate(faces)}
+    faces = [
+        Image.fromarray(face)
+        for face in converted("affectnet").array("image", crop="aligned", size=100)
+    ]
+    files = {
+        f"{'train' if n < 100 else 'test'}/happy/face{n}.png": image_file(face)
+        for n, face in enumerate(faces)
+    }
     files |= {
         f"test/happy/{name}.jpg": image_file(edit(faces[n]), "JPEG", quality=50)
         for n, (name, edit) in enumerate(EDITS.items())
     }
     files |= {"test/sad/exact.png": files["train/happy/face9.png"]}
-    files |= {f"train/sad/blank{level}.png": image_file(np.full((50, 50), level, np.uint8)) for level in (0, 128)}
-    return ferdata.open(*ferdata.convert(write_tree(folder / "in", files), folder / "a.h5", dataset="fer2013"))
+    files |= {
+        f"train/sad/blank{level}.png": image_file(np.full((50, 50), level, np.uint8))
+        for level in (0, 128)
+    }
+    return ferdata.open(
+        *ferdata.convert(write_tree(folder / "in", files), folder / "a.h5", dataset="fer2013")
+    )
 
 
 def test_planted_copies_are_found_and_different_faces_are_not(planted, tmp_path):
@@ -50,7 +63,9 @@ def test_planted_copies_are_found_and_different_faces_are_not(planted, tmp_path)
     assert list(twins) == ["dataset", "id", "exact_group", "near_group"]
     names = twins.id.str.rpartition("/")[2]
     wanted = [{f"face{n}", name} for n, name in enumerate(EDITS)] + [{"face9", "exact"}]
-    assert sorted(map(sorted, names.groupby(twins.near_group).agg(set))) == sorted(map(sorted, wanted))
+    assert sorted(map(sorted, names.groupby(twins.near_group).agg(set))) == sorted(
+        map(sorted, wanted)
+    )
     assert set(names[twins.exact_group.notna()]) == {"face9", "exact"}
     assert kinds(audit) == {
         "exact leak": 1,
@@ -96,18 +111,25 @@ def test_video_frames_are_not_duplicates_and_subject_folds_do_not_leak(converted
 
 @pytest.mark.parametrize(
     ("column", "found"),
-    [("frame", {"subject leak", "sequence leak"}), ("sequence", {"subject leak", "sequences held out, not subjects"})],
+    [
+        ("frame", {"subject leak", "sequence leak"}),
+        ("sequence", {"subject leak", "sequences held out, not subjects"}),
+    ],
 )
 def test_a_users_split_that_shares_people(converted, tmp_path, column, found):
     data = converted("ckplus", labels_only=True)
-    data.table[["id"]].assign(fold=pd.factorize(data.table[column])[0] % 2).to_csv(tmp_path / "mine.csv", index=False)
+    data.table[["id"]].assign(fold=pd.factorize(data.table[column])[0] % 2).to_csv(
+        tmp_path / "mine.csv", index=False
+    )
     audit = ferdata.audit(data, data.load_split(tmp_path / "mine.csv"))
     assert {finding.kind for finding in audit.findings if finding.leak} == found
 
 
 def test_a_class_missing_from_a_fold(converted, tmp_path):
     data = converted("rafdb", labels_only=True)
-    roles = np.where((data.table.expression == "fear") | (data.table.partition == "test"), "test", "train")
+    roles = np.where(
+        (data.table.expression == "fear") | (data.table.partition == "test"), "test", "train"
+    )
     data.table[["id"]].assign(split=roles).to_csv(tmp_path / "mine.csv", index=False)
     (finding,) = ferdata.audit(data, data.load_split(tmp_path / "mine.csv")).findings
     assert finding.message == "Classes missing from train: fear in fold 0"
@@ -120,10 +142,19 @@ def test_twins_across_files(planted, converted):
 
 
 def test_a_slow_drift_does_not_chain_into_one_group(tmp_path):
-    keys = [np.asarray(Image.fromarray(noise(20, 20, seed=seed)).resize((64, 64)), float) for seed in range(8)]
-    steps = [keys[n // 10] * (1 - n % 10 / 10) + keys[n // 10 + 1] * (n % 10 / 10) for n in range(70)]
-    files = {f"train/happy/{n}.png": image_file(step.astype(np.uint8)) for n, step in enumerate(steps)}
-    data = ferdata.open(*ferdata.convert(write_tree(tmp_path / "in", files), tmp_path / "a.h5", dataset="fer2013"))
+    keys = [
+        np.asarray(Image.fromarray(noise(20, 20, seed=seed)).resize((64, 64)), float)
+        for seed in range(8)
+    ]
+    steps = [
+        keys[n // 10] * (1 - n % 10 / 10) + keys[n // 10 + 1] * (n % 10 / 10) for n in range(70)
+    ]
+    files = {
+        f"train/happy/{n}.png": image_file(step.astype(np.uint8)) for n, step in enumerate(steps)
+    }
+    data = ferdata.open(
+        *ferdata.convert(write_tree(tmp_path / "in", files), tmp_path / "a.h5", dataset="fer2013")
+    )
     groups = ferdata.audit(data).twins.near
     assert (groups >= 0).mean() > 0.8
     assert np.bincount(groups[groups >= 0]).max() <= 10

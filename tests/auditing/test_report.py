@@ -12,7 +12,15 @@ def test_the_demos_page_is_self_contained_and_says_that_it_holds_faces(demo):
     page = (demo[0] / "report.html").read_text("utf-8")
     assert page.index("copy of licensed data") < page.index("<img")
     assert {address[:5] for address in re.findall(r'(?:src|href)="([^#"][^"]*)', page)} == {"data:"}
-    for words in ("valence and arousal", "fold balance", "FACS coder", "Jeffrey Cohn", "near, ", "exact", "gender"):
+    for words in (
+        "valence and arousal",
+        "fold balance",
+        "FACS coder",
+        "Jeffrey Cohn",
+        "near, ",
+        "exact",
+        "gender",
+    ):
         assert words in page
     assert len(page) < 5e6
 

@@ -24,7 +24,9 @@ def npy(value, **options):
 
 def eight_labels(folder, number):
     values = {"exp": "3", "val": "-0.412345", "aro": "0", "lnd": np.arange(136.0)}
-    files = {f"{folder}/annotations/{number}_{kind}.npy": npy(value) for kind, value in values.items()}
+    files = {
+        f"{folder}/annotations/{number}_{kind}.npy": npy(value) for kind, value in values.items()
+    }
     return files | {f"{folder}/images/{number}.jpg": JPEG}
 
 
@@ -70,7 +72,10 @@ def test_the_known_faults_are_excluded_with_or_without_images(converted):
 
 @pytest.mark.parametrize("layout", ["2017", "plus"])
 def test_machine_labelled_rows_come_only_on_request(converted, layout):
-    manual, both = converted("affectnet", layout), converted("affectnet", layout, machine_labels=True)
+    manual, both = (
+        converted("affectnet", layout),
+        converted("affectnet", layout, machine_labels=True),
+    )
     assert set(manual.table.partition) == {"train", "val"}
     assert list(both.table.id[both.table.partition != "auto"]) == list(manual.table.id)
     assert len(both) > len(manual)
@@ -83,7 +88,9 @@ def test_a_pickle_is_never_loaded(tmp_path):
         def __reduce__(self):
             return open, (str(tmp_path / "ran"), "w")
 
-    files = eight_labels("val_set", 1) | {"val_set/annotations/1_exp.npy": npy(np.array([Trap()]), allow_pickle=True)}
+    files = eight_labels("val_set", 1) | {
+        "val_set/annotations/1_exp.npy": npy(np.array([Trap()]), allow_pickle=True)
+    }
     with pytest.raises(FerdataError, match="pickled"):
         convert(tmp_path, files)
     assert not (tmp_path / "ran").exists()
@@ -91,7 +98,9 @@ def test_a_pickle_is_never_loaded(tmp_path):
 
 def test_renamed_and_doubled_sets_and_an_image_without_a_label(tmp_path):
     files = eight_labels("train_set/train_set", 10) | eight_labels("train_set/train_set", 9)
-    data = convert(tmp_path, files | eight_labels("Dataset/Dataset", 9) | {"train_set/images/11.jpg": JPEG})
+    data = convert(
+        tmp_path, files | eight_labels("Dataset/Dataset", 9) | {"train_set/images/11.jpg": JPEG}
+    )
     assert list(data.table.id) == ["train/9", "train/10", "val/9"]
     assert data.excluded == {"train/11": "the label is missing"}
 
@@ -105,20 +114,32 @@ def test_plus_keeps_soft_labels_subsets_and_estimates(tmp_path):
         "pose": {"yaw": 0.5, "roll": 0},
     }
     records = [
-        {"human-label": 2, "soft-label": [0.5] * 8, "subset": 1, "meta-data": meta | {"landmark-29": [1] * 58}},
+        {
+            "human-label": 2,
+            "soft-label": [0.5] * 8,
+            "subset": 1,
+            "meta-data": meta | {"landmark-29": [1] * 58},
+        },
         {"human-label": 10, "soft-label": None, "subset": None, "meta-data": meta},
     ]
-    files = {f"human_annotated/validation_set/annotations/{n}.json": json.dumps(r) for n, r in enumerate(records)}
+    files = {
+        f"human_annotated/validation_set/annotations/{n}.json": json.dumps(r)
+        for n, r in enumerate(records)
+    }
     data = convert(tmp_path, files)
     np.testing.assert_array_equal(data.array("soft_labels").sum(1), [4, np.nan])
     np.testing.assert_array_equal(data.array("pose")[1], [0.5, np.nan, 0])
     np.testing.assert_array_equal(data.array("landmarks_29")[:, 28, 1], [1, np.nan])
     assert list(data.table.subset.fillna("")) == ["challenging", ""]
     assert data.array("gender")[0].tolist() == [0.25, 0.75]
-    assert {data.attributes(name)["origin"] for name in ("soft_labels", "age", "gender", "race")} == {"model"}
+    assert {
+        data.attributes(name)["origin"] for name in ("soft_labels", "age", "gender", "race")
+    } == {"model"}
 
 
-@pytest.mark.parametrize("name", ["train/0/image0000001.jpg", "train/3/17.jpg", "YOLO_format/train/images/ffhq_1.png"])
+@pytest.mark.parametrize(
+    "name", ["train/0/image0000001.jpg", "train/3/17.jpg", "YOLO_format/train/images/ffhq_1.png"]
+)
 def test_numbered_classes_are_refused_with_the_reason(tmp_path, name):
     with pytest.raises(FerdataError, match="ambiguous"):
         convert(tmp_path, {name: JPEG}, dataset="affectnet")
@@ -142,12 +163,17 @@ def test_labels_beside_images_that_match_none(copied, tmp_path):
         rezip(
             path,
             lambda files: [
-                files.update({f"{n}.jpg": files.pop(name)}) for n, name in enumerate(list(files)) if ".csv" not in name
+                files.update({f"{n}.jpg": files.pop(name)})
+                for n, name in enumerate(list(files))
+                if ".csv" not in name
             ],
         )
     with pytest.raises(FerdataError, match="--labels-only"):
         ferdata.convert(folder, tmp_path / "out.h5")
-    assert ferdata.open(*ferdata.convert(folder, tmp_path / "out.h5", labels_only=True)).storage == "none"
+    assert (
+        ferdata.open(*ferdata.convert(folder, tmp_path / "out.h5", labels_only=True)).storage
+        == "none"
+    )
 
 
 def test_images_in_a_rar_that_cannot_be_opened_do_not_make_a_file_of_labels(tmp_path, monkeypatch):

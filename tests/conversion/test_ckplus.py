@@ -14,13 +14,21 @@ def frames(sequence, count, folder="images"):
 def test_the_errata_are_repaired_and_recorded(converted):
     data = converted("ckplus")
     notes = "\n".join(data.metadata.notes)
-    for repair in ("S126_001_00000021_facs.txt is misnamed", "is AU15", "is AU17", "Ignored S109_002_00000008"):
+    for repair in (
+        "S126_001_00000021_facs.txt is misnamed",
+        "is AU15",
+        "is AU17",
+        "Ignored S109_002_00000008",
+    ):
         assert repair in notes
     assert data.excluded == {}
 
 
 def test_labels_stand_on_the_peak_and_the_sequences_class_on_every_frame(tmp_path):
-    labels = {"S700_001_00000003.txt": "   7.0000000e+00\r\n", "s700_001_00000003_FACS.txt": "25 3\n2 0\n70 1"}
+    labels = {
+        "S700_001_00000003.txt": "   7.0000000e+00\r\n",
+        "s700_001_00000003_FACS.txt": "25 3\n2 0\n70 1",
+    }
     data = convert(tmp_path, frames("S700_001", 3) | frames("S700_002", 1) | labels)
     assert data.array("expression").tolist() == [-1, -1, 3, -1]
     assert data.array("sequence_expression").tolist() == [3, 3, 3, -1]
@@ -45,9 +53,18 @@ def test_a_bad_label_file_is_named(tmp_path, name, text, cause):
 
 
 @pytest.mark.parametrize("options", [{}, {"storage": "array"}, {"size": 16}])
-def test_missing_and_undecodable_frames_are_excluded_and_the_rest_keep_their_pixels(tmp_path, options):
-    files = {f"S700_001_{n:08}.png": image_file(np.full((200, 200), 10 * n, np.uint8)) for n in range(1, 7)}
-    files |= {"S700_001_00000002.png": GREY[:-200], "S700_001_00000004.png": b"", "S700_001_00000007_emotion.txt": "1"}
+def test_missing_and_undecodable_frames_are_excluded_and_the_rest_keep_their_pixels(
+    tmp_path, options
+):
+    files = {
+        f"S700_001_{n:08}.png": image_file(np.full((200, 200), 10 * n, np.uint8))
+        for n in range(1, 7)
+    }
+    files |= {
+        "S700_001_00000002.png": GREY[:-200],
+        "S700_001_00000004.png": b"",
+        "S700_001_00000007_emotion.txt": "1",
+    }
     data = convert(tmp_path, files, **options)
     assert [sample["image"].mean() for sample in data] == [10, 30, 50, 60]
     assert list(data.table.frame) == [1, 3, 5, 6]
@@ -63,7 +80,10 @@ def test_emotion_labels_alone_give_every_frame_of_their_sequences(tmp_path):
 
 def test_class_folders_with_other_images_are_stored_as_they_are(tmp_path):
     colour = noise(48, 48, 3)
-    files = {"neutral/S700_001_00000001.png": GREY, "Happy/S700_001_00000009.png": image_file(colour)}
+    files = {
+        "neutral/S700_001_00000001.png": GREY,
+        "Happy/S700_001_00000009.png": image_file(colour),
+    }
     data = convert(tmp_path, files)
     assert list(data.table.expression) == ["neutral", "happiness"]
     assert list(data.table.sequence_expression) == ["happiness"] * 2
@@ -71,7 +91,8 @@ def test_class_folders_with_other_images_are_stored_as_they_are(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "other", [{"b/fear/S700_001_00000001.png": GREY}, {"b/happy/S700_001_00000001.png": GREY + b"x"}]
+    "other",
+    [{"b/fear/S700_001_00000001.png": GREY}, {"b/happy/S700_001_00000001.png": GREY + b"x"}],
 )
 def test_copies_that_differ_are_not_mixed(tmp_path, other):
     with pytest.raises(FerdataError, match="same sample, but differ"):

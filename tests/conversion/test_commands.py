@@ -28,7 +28,11 @@ def test_a_messy_folder_gives_one_file_for_each_dataset(copied, converted, cli, 
     for dataset in ("ckplus", "rafdb", "rafdb-compound"):
         folder = copied(dataset)
     done = cli("convert", write_tree(folder, CLUTTER), "-o", "data", "--json")
-    assert [file["dataset"] for file in json.loads(done.stdout)["files"]] == ["ckplus", "rafdb", "rafdb-compound"]
+    assert [file["dataset"] for file in json.loads(done.stdout)["files"]] == [
+        "ckplus",
+        "rafdb",
+        "rafdb-compound",
+    ]
     assert (tmp_path / "data/rafdb.h5").read_bytes() == converted("rafdb").path.read_bytes()
     for skipped in ("thesis.zip", "holiday.jpg", "ckextended.csv"):
         assert skipped in done.stderr
@@ -38,12 +42,18 @@ def test_a_messy_folder_gives_one_file_for_each_dataset(copied, converted, cli, 
 def test_one_broken_dataset_does_not_stop_the_others(copied, cli, tmp_path):
     copied("rafdb")
     folder = write_tree(copied("ckplus"), {"FACS_labels.zip": "<html>"})
-    assert "FACS_labels.zip is a web page" in cli("convert", folder, "-o", "data", fails=True).stderr
+    assert (
+        "FACS_labels.zip is a web page" in cli("convert", folder, "-o", "data", fails=True).stderr
+    )
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["rafdb.h5"]
 
 
-@pytest.mark.parametrize("name", ["Unconfirmed 48213.crdownload", "train_set (1).tar", "train_set.tar.part"])
-def test_an_unfinished_download_is_an_error_only_without_its_whole_copy(copied, converted, cli, tmp_path, name):
+@pytest.mark.parametrize(
+    "name", ["Unconfirmed 48213.crdownload", "train_set (1).tar", "train_set.tar.part"]
+)
+def test_an_unfinished_download_is_an_error_only_without_its_whole_copy(
+    copied, converted, cli, tmp_path, name
+):
     folder = copied("affectnet")
     (folder / name).write_bytes((folder / "train_set.tar").read_bytes()[:50_000])
     assert f"{name} is an unfinished copy" in cli("convert", folder, "-o", "a.h5").stderr
@@ -63,7 +73,10 @@ def test_a_volume_downloaded_twice_counts_once(copied, converted, tmp_path, part
 def test_among_several_datasets_a_few_photos_do_not_stop_one_of_labels(copied, tmp_path):
     copied("disfa", "labels")
     folder = write_tree(copied("rafdb"), {"holiday.jpg": CLUTTER["holiday.jpg"]})
-    assert [ferdata.open(path).storage for path in ferdata.convert(folder, tmp_path / "a")] == ["none", "array"]
+    assert [ferdata.open(path).storage for path in ferdata.convert(folder, tmp_path / "a")] == [
+        "none",
+        "array",
+    ]
     write_tree(folder, {f"renamed {number}.avi": "RIFF" for number in range(27)})
     with pytest.raises(FerdataError, match="labels match none"):
         ferdata.convert(folder, tmp_path / "b")
@@ -85,13 +98,15 @@ def test_identify_says_what_is_missing_and_where_to_ask(copied, cli):
     assert "ckplus.jeffcohn.net" in cli("identify", folder).stdout
 
 
-def test_identify_only_glances_at_large_archives(download, monkeypatch):
+def test_identify_reads_only_the_start_of_large_archives(download, monkeypatch):
     walk = sys.modules["ferdata.archives.walk"]
-    monkeypatch.setattr(walk, "_GLANCE_MEMBERS", 10)
+    monkeypatch.setattr(walk, "_QUICK_MEMBERS", 10)
     (found,) = ferdata.identify(download("affectnet")[0]).downloads
     assert (found.release, found.missing, found.unseen) == ("8-labels", [], [".npy annotations"])
-    monkeypatch.setattr(walk, "_GLANCE_BYTES", 100)
-    assert [found.dataset for found in ferdata.identify(download("ckplus", "nested")[0]).downloads] == ["ckplus"]
+    monkeypatch.setattr(walk, "_QUICK_BYTES", 100)
+    assert [
+        found.dataset for found in ferdata.identify(download("ckplus", "nested")[0]).downloads
+    ] == ["ckplus"]
 
 
 @pytest.mark.parametrize(
@@ -124,12 +139,19 @@ def test_nothing_is_replaced_unasked_and_an_open_reader_keeps_its_data(download,
     assert ferdata.open(out)[0]["image"].shape == (8, 8, 3)
 
 
-@pytest.mark.parametrize("options", [{"size": 24, "crop": "aligned"}, {"size": 24}, {}, {"labels_only": True}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"size": 24, "crop": "aligned"}, {"size": 24}, {}, {"labels_only": True}], ids=str
+)
 def test_deriving_from_a_file_equals_converting_the_download(converted, tmp_path, options):
-    derived = ferdata.open(*ferdata.convert(converted("ckplus").path, tmp_path / "out.h5", **options))
+    derived = ferdata.open(
+        *ferdata.convert(converted("ckplus").path, tmp_path / "out.h5", **options)
+    )
     direct = converted("ckplus", **options)
     assert np.array_equal(derived.array("landmarks"), direct.array("landmarks"))
-    assert all(np.array_equal(a.get("image"), b.get("image")) for a, b in zip(derived[::9], direct[::9], strict=True))
+    assert all(
+        np.array_equal(a.get("image"), b.get("image"))
+        for a, b in zip(derived[::9], direct[::9], strict=True)
+    )
     assert (derived.metadata.notes, derived.metadata.pixel_steps) == (
         direct.metadata.notes,
         direct.metadata.pixel_steps,
@@ -146,7 +168,9 @@ def test_a_damaged_file_is_no_source(converted, tmp_path):
 def test_either_storage_holds_the_same_pixels(converted):
     for dataset, storage in (("fer2013", "encoded"), ("rafdb", "encoded"), ("affectnet", "array")):
         assert converted(dataset, storage=storage).storage == storage != converted(dataset).storage
-        assert np.array_equal(converted(dataset, storage=storage).array("image"), converted(dataset).array("image"))
+        assert np.array_equal(
+            converted(dataset, storage=storage).array("image"), converted(dataset).array("image")
+        )
 
 
 def test_help_and_import_load_no_heavy_library():

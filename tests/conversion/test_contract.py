@@ -14,7 +14,8 @@ from ferdata.adapters import ADAPTERS
 from ferdata.wording import natural
 
 every_layout = pytest.mark.parametrize(
-    ("dataset", "layout"), [(dataset, layout) for dataset, layouts in synthetic.LAYOUTS.items() for layout in layouts]
+    ("dataset", "layout"),
+    [(dataset, layout) for dataset, layouts in synthetic.LAYOUTS.items() for layout in layouts],
 )
 every_dataset = pytest.mark.parametrize("dataset", ADAPTERS)
 
@@ -26,7 +27,9 @@ def test_each_dataset_has_an_adapter_a_manifest_and_a_download():
 @every_dataset
 def test_the_manifest_describes_each_part_that_the_adapter_finds(dataset):
     releases = manifests.dataset(dataset).releases.values()
-    assert {part for release in releases for part in release.parts} == set(ADAPTERS[dataset].patterns)
+    assert {part for release in releases for part in release.parts} == set(
+        ADAPTERS[dataset].patterns
+    )
 
 
 @every_dataset
@@ -50,7 +53,9 @@ def test_labels_geometry_and_pixels_are_the_right_ones(download, converted, data
         if truth.action_units is None:
             assert (np.asarray(sample.get("au_presence", -1)) == -1).all()
         else:
-            units = zip(data.action_units, sample["au_presence"], sample["au_intensity"], strict=True)
+            units = zip(
+                data.action_units, sample["au_presence"], sample["au_intensity"], strict=True
+            )
             assert {unit: level for unit, present, level in units if present} == truth.action_units
         if truth.landmarks is None:
             assert np.isnan(sample.get("landmarks", np.nan)).all()
@@ -60,7 +65,11 @@ def test_labels_geometry_and_pixels_are_the_right_ones(download, converted, data
             assert "image" not in sample
         else:
             assert sample["image"].shape[:2] == truth.shape
-            thumbnail = Image.fromarray(sample["image"].squeeze()).convert("L").resize((8, 8), Image.Resampling.BOX)
+            thumbnail = (
+                Image.fromarray(sample["image"].squeeze())
+                .convert("L")
+                .resize((8, 8), Image.Resampling.BOX)
+            )
             assert np.abs(np.asarray(thumbnail, int) - truth.thumbnail).max() <= 5
 
 
@@ -77,13 +86,19 @@ def test_the_file_says_what_it_is(converted, dataset, layout):
     assert ferdata.verify(data.path) == about.checksum
     assert ("subject" in data.columns) == (dataset in ("ckplus", "disfa"))
     for column in data._store.columns.values():
-        assert not column.path.startswith("labels/") or {"label_type", "origin"} <= set(column.attrs)
+        assert not column.path.startswith("labels/") or {"label_type", "origin"} <= set(
+            column.attrs
+        )
 
 
 @every_layout
 def test_identify_names_it(download, converted, dataset, layout):
     (found,) = ferdata.identify(download(dataset, layout)[0]).downloads
-    assert (found.dataset, found.release, found.problems) == (dataset, converted(dataset, layout).metadata.release, [])
+    assert (found.dataset, found.release, found.problems) == (
+        dataset,
+        converted(dataset, layout).metadata.release,
+        [],
+    )
 
 
 @every_dataset
@@ -93,9 +108,15 @@ def test_the_same_input_gives_the_same_bytes_wherever_it_lies(copied, converted,
 
 
 @every_dataset
-def test_packing_and_resizing_keep_the_fingerprint_and_the_hashes(download, converted, tmp_path, dataset):
+def test_packing_and_resizing_keep_the_fingerprint_and_the_hashes(
+    download, converted, tmp_path, dataset
+):
     folder = download(dataset)[0]
-    files = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    files = {
+        str(path.relative_to(folder)): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
     (tmp_path / "holiday.docx").write_bytes(zipped(dict(sorted(files.items(), reverse=True))))
     (path,) = ferdata.convert(tmp_path / "holiday.docx", tmp_path / "out.h5", size=20)
     assert ferdata.open(path).metadata.fingerprint == converted(dataset).metadata.fingerprint

@@ -13,7 +13,8 @@ UNITS = (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26)
 
 def labels(subject, frames):
     return {
-        f"{subject}_au{unit}.txt": "".join(f"{n + 1},{(n + unit) % 6}\r\n" for n in range(frames)) for unit in UNITS
+        f"{subject}_au{unit}.txt": "".join(f"{n + 1},{(n + unit) % 6}\r\n" for n in range(frames))
+        for unit in UNITS
     }
 
 
@@ -23,7 +24,9 @@ def video(slots, codec="mpeg4", pixel_format="yuv420p", **options):
     with av.open(buffer, "w", "avi") as container:
         stream = container.add_stream(codec, 20, options, width=64, height=48, pix_fmt=pixel_format)
         for slot in slots:
-            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 10 * slot + 20, np.uint8), "rgb24")
+            frame = av.VideoFrame.from_ndarray(
+                np.full((48, 64, 3), 10 * slot + 20, np.uint8), "rgb24"
+            )
             frame.pts = slot
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
@@ -41,11 +44,17 @@ def mat(value):
 
 
 @pytest.mark.parametrize(
-    "encoding", [{}, {"bf": "2", "qmax": "2"}, {"codec": "cinepak", "pixel_format": "rgb24"}], ids=str
+    "encoding",
+    [{}, {"bf": "2", "qmax": "2"}, {"codec": "cinepak", "pixel_format": "rgb24"}],
+    ids=str,
 )
 @pytest.mark.parametrize("options", [{}, {"size": 16}])
 def test_frames_meet_their_labels(tmp_path, encoding, options):
-    data = convert(tmp_path, labels("SN001", 20) | {"leftVideoSN001_Comp.avi": video(range(21), **encoding)}, **options)
+    data = convert(
+        tmp_path,
+        labels("SN001", 20) | {"leftVideoSN001_Comp.avi": video(range(21), **encoding)},
+        **options,
+    )
     assert slots_shown(data) == list(range(20))
     assert data.array("au_intensity")[7].tolist() == [(7 + unit) % 6 for unit in UNITS]
     assert "1 surplus frame" in data.metadata.notes[-1]
@@ -53,7 +62,10 @@ def test_frames_meet_their_labels(tmp_path, encoding, options):
 
 
 def test_dropped_frames_shift_no_label(tmp_path):
-    data = convert(tmp_path, labels("SN001", 12) | {"LeftVideoSN001_comp.avi": video([0, 1, 2, 3, 7, 8, 9, 10, 11])})
+    data = convert(
+        tmp_path,
+        labels("SN001", 12) | {"LeftVideoSN001_comp.avi": video([0, 1, 2, 3, 7, 8, 9, 10, 11])},
+    )
     assert slots_shown(data) == [0, 1, 2, 3, 3, 3, 3, 7, 8, 9, 10, 11]
     assert "3 dropped frames" in data.metadata.notes[-1]
 
@@ -77,7 +89,10 @@ def test_a_video_shorter_than_its_labels(tmp_path, damage):
 
 
 def test_the_right_camera_is_used_only_on_request_and_without_the_lefts_landmarks(tmp_path):
-    files = labels("SN001", 3) | {"RightVideoSN001_Comp.avi": video(range(3)), "SN001_0000_lm.mat": mat(1)}
+    files = labels("SN001", 3) | {
+        "RightVideoSN001_Comp.avi": video(range(3)),
+        "SN001_0000_lm.mat": mat(1),
+    }
     with pytest.raises(FerdataError, match="--camera right"):
         convert(tmp_path, files)
     data = convert(tmp_path, files, camera="right")
@@ -102,13 +117,20 @@ def test_without_pyav_the_error_names_the_extra(tmp_path, monkeypatch):
     ],
 )
 def test_landmarks_join_by_number(tmp_path, name, numbers, expected):
-    inner = zipped({f"tmp_frame_lm/{name.format(number)}_lm.mat": mat(number) for number in numbers})
-    data = convert(tmp_path, labels("SN031", 4) | {"Landmark_Points.zip": zipped({"SN031.zip": inner})})
+    inner = zipped(
+        {f"tmp_frame_lm/{name.format(number)}_lm.mat": mat(number) for number in numbers}
+    )
+    data = convert(
+        tmp_path, labels("SN031", 4) | {"Landmark_Points.zip": zipped({"SN031.zip": inner})}
+    )
     assert np.nan_to_num(data.array("landmarks")[:, 0, 0], nan=-1).tolist() == expected
 
 
 def test_an_unusable_landmark_file_is_a_recorded_gap(tmp_path):
-    data = convert(tmp_path, labels("SN031", 2) | {"SN031/l00001_lm.mat": mat(1)[:300], "SN031/l00002_lm.mat": mat(2)})
+    data = convert(
+        tmp_path,
+        labels("SN031", 2) | {"SN031/l00001_lm.mat": mat(1)[:300], "SN031/l00002_lm.mat": mat(2)},
+    )
     assert np.isnan(data.array("landmarks")[:, 0, 0]).tolist() == [True, False]
     assert "do not load: SN031_0001" in data.metadata.notes[0]
 
@@ -123,7 +145,10 @@ def test_tracking_failures_are_flagged_by_inclusive_ranges_from_1(tmp_path):
     [
         (lambda files: files.pop("SN001_au12.txt"), "SN001_au12.txt cannot be found"),
         (lambda files: files.update({"SN001_au4.txt": "1,0\n2,0\n"}), "SN001_au4.txt is cut short"),
-        (lambda files: files.update({"SN001_au4.txt": "1,0\n3,0\n4,0"}), "frame 3 stands where frame 2"),
+        (
+            lambda files: files.update({"SN001_au4.txt": "1,0\n3,0\n4,0"}),
+            "frame 3 stands where frame 2",
+        ),
         (lambda files: files.update({"SN001_au4.txt": "1,0\n2,9\n3,0"}), "intensity 9"),
     ],
 )

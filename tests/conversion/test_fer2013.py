@@ -22,10 +22,18 @@ ROWS = [(str(c), " ".join(map(str, p)), u) for c, p, u in zip(CODES, PIXELS, USA
 CSV = "".join(f"{','.join(row)}\n" for row in [("emotion", "pixels", "Usage"), *ROWS])
 
 
-word = st.one_of(st.integers(0, 255).map(str), st.integers(0, 2600).map(str), st.text("0123456789 -.,\t:/", max_size=5))
+word = st.one_of(
+    st.integers(0, 255).map(str),
+    st.integers(0, 2600).map(str),
+    st.text("0123456789 -.,\t:/", max_size=5),
+)
 
 
-@given(st.lists(st.lists(word, min_size=2, max_size=4).map(" ".join).map(str.encode), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.lists(word, min_size=2, max_size=4).map(" ".join).map(str.encode), min_size=1, max_size=3
+    )
+)
 def test_the_block_parser_agrees_with_a_plain_one(rows):
     for some in (rows, *([row] for row in rows)):
         parsed = parse_pixels(some, 3)
@@ -52,8 +60,12 @@ FORMS = {
     "tabs": CSV.replace(",", "\t"),
     "capitals": CSV.upper(),
     "title and empty rows": "FER 2013,,\n\n" + CSV.replace("\n", "\n,,\n\n"),
-    "quotes": "".join(",".join(f'"{cell}"' for cell in line.split(",")) + "\n" for line in CSV.splitlines()),
-    "an index from pandas": "".join(f"{n - 1 if n else ''},{line}\n" for n, line in enumerate(CSV.splitlines())),
+    "quotes": "".join(
+        ",".join(f'"{cell}"' for cell in line.split(",")) + "\n" for line in CSV.splitlines()
+    ),
+    "an index from pandas": "".join(
+        f"{n - 1 if n else ''},{line}\n" for n, line in enumerate(CSV.splitlines())
+    ),
     "icml": "emotion, Usage, pixels\n" + "".join(f"{c},{u},{p}\n" for c, p, u in ROWS),
     "gzip": gzip.compress(CSV.encode()),
 }
@@ -65,20 +77,32 @@ def test_every_form_of_the_csv(tmp_path, monkeypatch, form, block):
     monkeypatch.setattr(fer2013_csv, "_BLOCK_BYTES", block)
     data = convert(tmp_path, {"data": FORMS[form]})
     assert np.array_equal(data.array("image").reshape(6, -1), PIXELS)
-    assert list(data.table.expression) == ["anger", "happiness", "neutral", "surprise", "disgust", "fear"]
+    assert list(data.table.expression) == [
+        "anger",
+        "happiness",
+        "neutral",
+        "surprise",
+        "disgust",
+        "fear",
+    ]
     assert list(data.table.partition) == ["train"] * 4 + ["val", "test"]
     assert list(data.table.native_code) == CODES
 
 
 def test_train_csv_is_the_training_partition(tmp_path):
-    data = convert(tmp_path, {"train.csv": "emotion,pixels\n" + "".join(f'{c},"{p}"\n' for c, p, _ in ROWS)})
+    data = convert(
+        tmp_path, {"train.csv": "emotion,pixels\n" + "".join(f'{c},"{p}"\n' for c, p, _ in ROWS)}
+    )
     assert set(data.table.partition) == {"train"}
 
 
 BAD = {
     "cut in the pixels": (CSV[:-500], "line 7, is cut short"),
     "cut in the usage": (CSV[:-4], "line 7, is cut short"),
-    "a level over 255": (CSV.replace(ROWS[2][1], "256 " + ROWS[2][1].partition(" ")[2]), r"line 4.*'256'"),
+    "a level over 255": (
+        CSV.replace(ROWS[2][1], "256 " + ROWS[2][1].partition(" ")[2]),
+        r"line 4.*'256'",
+    ),
     "an unknown code": (CSV.replace("\n3,", "\n9,"), "line 3"),
     "ckextended": (CSV.replace("\n3,", "\n7,"), "ckextended"),
     "no labels": ("pixels\n" + "".join(f"{p}\n" for _, p, _ in ROWS), "unlabelled test.csv"),
@@ -107,28 +131,41 @@ def test_a_copy_with_the_published_counts_is_complete(tmp_path, monkeypatch):
     counts = manifests.Counts(samples=6, by={"partition": {"train": 4, "val": 1, "test": 1}})
     monkeypatch.setattr(manifests.dataset("fer2013").releases["csv"], "counts", counts)
     assert convert(tmp_path, {"a.csv": CSV}).metadata.completeness == "complete"
-    assert convert(tmp_path, {"a.csv": CSV.replace("Public", "Private")}, force=True).metadata.completeness == "partial"
+    assert (
+        convert(
+            tmp_path, {"a.csv": CSV.replace("Public", "Private")}, force=True
+        ).metadata.completeness
+        == "partial"
+    )
 
 
 def test_renamed_class_folders_keep_their_own_partitions(tmp_path):
     names = ["train/disgusted/im0.png", "test/surprised/im0.png"]
     data = convert(tmp_path, dict.fromkeys(names, image_file(noise(48, 48))))
-    assert data.table[["partition", "expression"]].to_numpy().tolist() == [["test", "surprise"], ["train", "disgust"]]
+    assert data.table[["partition", "expression"]].to_numpy().tolist() == [
+        ["test", "surprise"],
+        ["train", "disgust"],
+    ]
     assert (data.metadata.release, data.metadata.completeness) == ("other-folders", "repackaged")
 
 
-HEADER = "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,unknown,NF\n"
+HEADER = (
+    "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,unknown,NF\n"
+)
 NAMES = ["a.png", "", "b.png", "a.png", "c.png", "c.png"]
 VOTES = [[n, 10 - n] + [0] * 8 for n in (1, 2, 3, 1, 5, 9)]
 
 
 def votes_csv(usages=USAGES, votes=VOTES, names=NAMES):
-    return HEADER + "".join(f"{u},{n},{','.join(map(str, v))}\n" for u, n, v in zip(usages, names, votes, strict=True))
+    return HEADER + "".join(
+        f"{u},{n},{','.join(map(str, v))}\n" for u, n, v in zip(usages, names, votes, strict=True)
+    )
 
 
 def test_votes_join_by_row_and_the_trainers_by_name(tmp_path):
     trainer = "".join(
-        f'{name}.png,"(0, 0, 48, 48)",{n},{10 - n},0,0,0,0,0,0,0,0\n' for name, n in [("b", 4), ("a", 1), ("c", 5)]
+        f'{name}.png,"(0, 0, 48, 48)",{n},{10 - n},0,0,0,0,0,0,0,0\n'
+        for name, n in [("b", 4), ("a", 1), ("c", 5)]
     )
     data = convert(
         tmp_path,
@@ -150,9 +187,15 @@ def test_votes_join_by_row_and_the_trainers_by_name(tmp_path):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({"fer2013.csv": CSV, "v.csv": votes_csv(USAGES[1:], VOTES[1:], NAMES[1:])}, "5 rows, and the pixels have 6"),
+        (
+            {"fer2013.csv": CSV, "v.csv": votes_csv(USAGES[1:], VOTES[1:], NAMES[1:])},
+            "5 rows, and the pixels have 6",
+        ),
         ({"fer2013.csv": CSV, "v.csv": votes_csv(USAGES[::-1])}, "different partitions"),
-        ({"train/fear/Training_1.jpg": image_file(noise(48, 48), "JPEG"), "v.csv": votes_csv()}, "lost the row order"),
+        (
+            {"train/fear/Training_1.jpg": image_file(noise(48, 48), "JPEG"), "v.csv": votes_csv()},
+            "lost the row order",
+        ),
         ({"fer2013new.csv": votes_csv()}, "only be added"),
     ],
 )
@@ -167,7 +210,10 @@ def test_rows_shuffled_within_a_partition_are_noticed(tmp_path):
     files = {"v.csv": votes_csv(["Training"] * 600, votes, [""] * 600)}
 
     def table(codes):
-        return {"fer2013.csv": "emotion,pixels,Usage\n" + "".join(f"{c},{ROWS[0][1]},Training\n" for c in codes)}
+        return {
+            "fer2013.csv": "emotion,pixels,Usage\n"
+            + "".join(f"{c},{ROWS[0][1]},Training\n" for c in codes)
+        }
 
     with pytest.raises(FerdataError, match="from row 200 on"):
         convert(tmp_path, files | table([*codes[:200], *np.roll(codes[200:], 1)]))
@@ -179,9 +225,15 @@ def server(tmp_path, monkeypatch):
     """A server on loopback with stand-ins for the FER+ files, which the manifest is made to expect."""
     supplement = manifests.dataset("fer2013").supplements["ferplus"]
     files = {name: f"invented {name}".encode() * 9000 for name in supplement.files}
-    monkeypatch.setattr(supplement, "files", {name: hashlib.sha256(data).hexdigest() for name, data in files.items()})
+    monkeypatch.setattr(
+        supplement,
+        "files",
+        {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
+    )
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=write_tree(tmp_path / "served", files))
+    handler = partial(
+        http.server.SimpleHTTPRequestHandler, directory=write_tree(tmp_path / "served", files)
+    )
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as httpd:
         monkeypatch.setattr(supplement, "url", f"http://127.0.0.1:{httpd.server_port}")
         threading.Thread(target=httpd.serve_forever, args=[0.01]).start()

@@ -19,7 +19,9 @@ LIST = "train_00001.jpg 4\ntest_0001.jpg 7\n"
     ids=range(4),
 )
 def test_the_list_in_every_form_and_never_a_noisy_one(tmp_path, text):
-    noisy = dict.fromkeys(["EmoLabel/noise01.txt", "EmoLabel/0.1noise_train.txt", "train.txt"], "train_00001.jpg 1\n")
+    noisy = dict.fromkeys(
+        ["EmoLabel/noise01.txt", "EmoLabel/0.1noise_train.txt", "train.txt"], "train_00001.jpg 1\n"
+    )
     data = convert(tmp_path, {"EmoLabel/list_partition_label.txt": text} | noisy)
     assert data.table[["id", "expression"]].to_numpy().tolist() == [
         ["test_0001", "neutral"],
@@ -31,9 +33,15 @@ def test_the_list_in_every_form_and_never_a_noisy_one(tmp_path, text):
     ("files", "cause"),
     [
         ({"list_patition_label.txt": LIST.replace("4", "0")}, "line 1.*from 1 to 7"),
-        ({"list_patition_label.txt": "version https://git-lfs", "train_00001_aligned.jpg": FACE}, "LFS pointer"),
+        (
+            {"list_patition_label.txt": "version https://git-lfs", "train_00001_aligned.jpg": FACE},
+            "LFS pointer",
+        ),
         ({"list_patition_label.txt": LIST[:-3]}, "line 2, is cut short"),
-        ({"list_patition_label.txt": LIST, "list_partition_label.txt": LIST.replace("4", "5")}, "differ"),
+        (
+            {"list_patition_label.txt": LIST, "list_partition_label.txt": LIST.replace("4", "5")},
+            "differ",
+        ),
         ({"noise01.txt": LIST, "aligned/train_00001_aligned.jpg": FACE}, "label list is missing"),
         ({f"train/{n}/train_0000{n + 1}_aligned.jpg": FACE for n in range(7)}, "ambiguous"),
         ({"list_patition_label.txt": LIST, "original/train_00001.jpg": FACE}, "--images original"),
@@ -55,7 +63,9 @@ def test_annotations(tmp_path):
     assert data.table[["gender", "race", "age"]].iloc[1].tolist() == ["female", "Asian", "40-69"]
     assert data.table.gender.isna().tolist() == [True, False]
     assert data[1]["original_box"].tolist() == [-4.5, 31.5, 170.25, 201.75]
-    assert data[1]["vote_shares"][data.attributes("vote_shares")["classes"].index("happiness")] == 0.75
+    assert (
+        data[1]["vote_shares"][data.attributes("vote_shares")["classes"].index("happiness")] == 0.75
+    )
     assert data.attributes("race")["origin"] == "annotator"
 
 
@@ -65,7 +75,9 @@ def test_points_are_landmarks_only_beside_the_images_that_they_belong_to(convert
     assert "landmarks" not in aligned.columns
     for name in ("landmarks", "auto_landmarks", "box"):
         assert np.array_equal(original.array(name), aligned.array(f"original_{name}"))
-        assert np.array_equal(original.array(name), converted("rafdb", size=20).array(f"original_{name}"))
+        assert np.array_equal(
+            original.array(name), converted("rafdb", size=20).array(f"original_{name}")
+        )
     assert aligned.metadata.fingerprint == original.metadata.fingerprint
     with pytest.raises(FerdataError, match="--images original"):
         aligned.batches(1, crop="aligned")
@@ -85,7 +97,11 @@ def test_a_drive_export_in_several_zips(download, converted, tmp_path):
 
 def test_realigned_images_are_kept_whole_and_marked(tmp_path):
     data = convert(
-        tmp_path, {"list_patition_label.txt": LIST, "a/test_0001_aligned.jpg": image_file(noise(112, 112, 3))}
+        tmp_path,
+        {
+            "list_patition_label.txt": LIST,
+            "a/test_0001_aligned.jpg": image_file(noise(112, 112, 3)),
+        },
     )
     assert (data.storage, data.metadata.completeness, data[0]["image"].shape) == (
         "encoded",

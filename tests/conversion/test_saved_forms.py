@@ -15,17 +15,29 @@ POINTS = ";".join(["1.5"] * 136)
 SHARES = "0.5 0.5 0 0 0 0 0"
 PIXELS = " ".join(["7"] * 2304)
 FER = f"emotion,pixels,Usage\n0,{PIXELS},Training\n"
-VOTES = "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,unknown,NF\n"
+VOTES = (
+    "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,unknown,NF\n"
+)
 TEN = "0,0,0,0,10,0,0,0,0,0"
 
 
 @pytest.mark.parametrize(
     "text",
-    ["6 0\n12 3\n", "6,0\r\n12,3", "6,0\t0,0\n12,0\t3,0\n", '"6";"0"\n\n"12";"3";\n', "Codes\n\nAU,level\n6,0\n12,3\n"],
+    [
+        "6 0\n12 3\n",
+        "6,0\r\n12,3",
+        "6,0\t0,0\n12,0\t3,0\n",
+        '"6";"0"\n\n"12";"3";\n',
+        "Codes\n\nAU,level\n6,0\n12,3\n",
+    ],
 )
 def test_lines_of_numbers(tmp_path, text):
     data = convert(tmp_path, {FACS: text})
-    coded = {unit: level for unit, level in zip(data.action_units, data[1]["au_intensity"], strict=True) if level}
+    coded = {
+        unit: level
+        for unit, level in zip(data.action_units, data[1]["au_intensity"], strict=True)
+        if level
+    }
     assert coded == {6: -1, 12: 3}
 
 
@@ -40,7 +52,12 @@ def test_lines_of_numbers(tmp_path, text):
 )
 def test_an_affectnet_list_without_its_header(tmp_path, row):
     (sample,) = convert(tmp_path, {"validation.csv": row})
-    assert (sample["id"], sample["expression"], sample["valence"], sample["arousal"]) == (PATH, 3, -0.5, 0.25)
+    assert (sample["id"], sample["expression"], sample["valence"], sample["arousal"]) == (
+        PATH,
+        3,
+        -0.5,
+        0.25,
+    )
 
 
 def test_rafdb_lists_with_folders_before_the_names(tmp_path):
@@ -49,13 +66,20 @@ def test_rafdb_lists_with_folders_before_the_names(tmp_path):
         "distribution_basic.txt": f"a\\train_00001 {SHARES}",
     }
     (sample,) = convert(tmp_path, files)
-    assert (sample["id"], sample["native_code"], sample["vote_shares"][0]) == ("train_00001", 2, 0.5)
+    assert (sample["id"], sample["native_code"], sample["vote_shares"][0]) == (
+        "train_00001",
+        2,
+        0.5,
+    )
 
 
 def test_kaggles_folders_stand_in_for_a_lost_table(tmp_path):
     image = image_file(noise(100, 100, 3), "JPEG")
     files = {f"train/{code}/train_0000{code}_aligned.jpg": image for code in range(1, 8)}
-    files |= {"test/1/test_0001_aligned.jpg": image, "test_labels.csv": "image,label\ntest_0001_aligned.jpg,1"}
+    files |= {
+        "test/1/test_0001_aligned.jpg": image,
+        "test_labels.csv": "image,label\ntest_0001_aligned.jpg,1",
+    }
     assert convert(tmp_path, files).array("native_code").tolist() == [1, *range(1, 8)]
 
 
@@ -73,7 +97,10 @@ def test_a_file_name_that_is_no_utf8(tmp_path):
 
 def test_affectnet_plus_without_its_top_folders(tmp_path):
     record = json.dumps({"human-label": 1, "subset": "2", "meta-data": {}})
-    files = {"train_set/annotations/0.json": record, "train_set/images/0.jpg": image_file(noise(9, 9, 3), "JPEG")}
+    files = {
+        "train_set/annotations/0.json": record,
+        "train_set/images/0.jpg": image_file(noise(9, 9, 3), "JPEG"),
+    }
     (sample,) = convert(tmp_path, files)
     assert (sample["image"].shape, sample["subset"]) == ((9, 9, 3), 2)
 
@@ -83,18 +110,36 @@ def test_affectnet_plus_without_its_top_folders(tmp_path):
     [
         ({FACS: "0,6,0\n1,12,3\n"}, "an action unit and an intensity on each line"),
         ({"S700_003_00000001_landmarks.txt": "1e99 1\n" * 68}, "infinite"),
-        ({"val_set/annotations/0_exp.npy": b"\x93NUMPY\x01\x00\x05\x00{'a  \n"}, "header is corrupt"),
+        (
+            {"val_set/annotations/0_exp.npy": b"\x93NUMPY\x01\x00\x05\x00{'a  \n"},
+            "header is corrupt",
+        ),
         ({FACS: "0 1\n6 0\n"}, "from 1 to 99"),
         ({"validation.csv": f"{PATH},1,1,9,9,{POINTS},3,-598402,0"}, "decimal point"),
-        ({"validation.csv": f"{PATH},1,1,9,9,{POINTS},3,0,0\nTotal,1,1,9,9,,3,0,0"}, "line 2.*names no image"),
-        ({"validation.csv": f"{PATH},1,1,9,9,{POINTS},3,0,0", "training.csv": "a,b"}, "training.csv is named like"),
-        ({"list_patition_label.txt": "train_00001.jpg 2", "distribution_basic.txt": ""}, "is empty"),
         (
-            {"list_patition_label.txt": "train_00001 2", "distribution_basic.txt": "train_00001 825 0 0 0 0 0 0"},
+            {"validation.csv": f"{PATH},1,1,9,9,{POINTS},3,0,0\nTotal,1,1,9,9,,3,0,0"},
+            "line 2.*names no image",
+        ),
+        (
+            {"validation.csv": f"{PATH},1,1,9,9,{POINTS},3,0,0", "training.csv": "a,b"},
+            "training.csv is named like",
+        ),
+        (
+            {"list_patition_label.txt": "train_00001.jpg 2", "distribution_basic.txt": ""},
+            "is empty",
+        ),
+        (
+            {
+                "list_patition_label.txt": "train_00001 2",
+                "distribution_basic.txt": "train_00001 825 0 0 0 0 0 0",
+            },
             "0 to 1",
         ),
         ({"fer2013.csv": FER.partition("\n")[2]}, "fer2013.csv is named like.*lacks its header"),
-        ({"fer2013.csv": FER, "fer2013new.csv": f"Training,a.png,{TEN}"}, "fer2013new.csv is named like"),
+        (
+            {"fer2013.csv": FER, "fer2013new.csv": f"Training,a.png,{TEN}"},
+            "fer2013new.csv is named like",
+        ),
         ({"fer2013.csv": FER, "fer2013new.csv": f"{VOTES},a.png,{TEN}"}, "line 2.*its Usage is ''"),
         ({"fer2013.csv": FER.encode("utf-16-le")}, "UTF-16"),
         ({"train_set/annotations/0.json": '{"human-label": 1}'}, "'meta-data' is missing"),

@@ -9,11 +9,15 @@ from ferdata.errors import FerdataError
 from ferdata.synthetic.drawing import Camera
 from ferdata.synthetic.faces import EXPRESSIONS, Face, Person, Pose
 
-EVERY_LAYOUT = [(dataset, layout) for dataset, layouts in synthetic.LAYOUTS.items() for layout in layouts]
+EVERY_LAYOUT = [
+    (dataset, layout) for dataset, layouts in synthetic.LAYOUTS.items() for layout in layouts
+]
 
 
 def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
 
 
 @pytest.mark.parametrize(("dataset", "layout"), EVERY_LAYOUT)
@@ -42,7 +46,9 @@ def test_nothing_is_overwritten_or_half_written(tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"mine"]
 
 
-@pytest.mark.parametrize("mistake", [{"dataset": "jaffe"}, {"layout": "rar"}, {"size": 0}, {"seed": -1}])
+@pytest.mark.parametrize(
+    "mistake", [{"dataset": "jaffe"}, {"layout": "rar"}, {"size": 0}, {"seed": -1}]
+)
 def test_a_bad_argument_is_named(mistake, tmp_path):
     with pytest.raises(FerdataError, match=str(*mistake.values())):
         synthetic.download(**{"dataset": "fer2013", "folder": tmp_path, **mistake})
@@ -98,7 +104,9 @@ def shapes():
 def accuracy(train, test):
     """Of linear discriminant analysis, on arrays of examples x classes x features."""
     means = train.mean(axis=0)
-    scatter = np.cov((train - means).reshape(-1, train.shape[-1]).T) + 1e-5 * np.eye(train.shape[-1])
+    scatter = np.cov((train - means).reshape(-1, train.shape[-1]).T) + 1e-5 * np.eye(
+        train.shape[-1]
+    )
     offsets = test[:, :, None] - means
     distances = (offsets @ np.linalg.inv(scatter) * offsets).sum(axis=-1)
     return (distances.argmin(axis=-1) == np.arange(len(means))).mean()

@@ -17,7 +17,9 @@ from pages import ROOT
 import ferdata
 from ferdata import FerdataError
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows lets no one change a mapped file")
+pytestmark = pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows lets no one change a mapped file"
+)
 
 
 @pytest.fixture
@@ -25,12 +27,18 @@ def path(converted, tmp_path):
     return shutil.copy(converted("rafdb").path, tmp_path / "a.h5")
 
 
-@pytest.mark.parametrize("change", [os.replace, lambda _, path: path.unlink(), lambda _, path: os.utime(path, (1, 1))])
-def test_a_running_loader_keeps_a_file_that_is_replaced_removed_or_touched(converted, path, tmp_path, change):
+@pytest.mark.parametrize(
+    "change", [os.replace, lambda _, path: path.unlink(), lambda _, path: os.utime(path, (1, 1))]
+)
+def test_a_running_loader_keeps_a_file_that_is_replaced_removed_or_touched(
+    converted, path, tmp_path, change
+):
     batches = ferdata.open(path).batches(8)
     list(batches)
     change(shutil.copy(converted("fer2013").path, tmp_path / "b.h5"), path)
-    assert np.array_equal(np.concatenate([batch["image"] for batch in batches]), converted("rafdb").array("image"))
+    assert np.array_equal(
+        np.concatenate([batch["image"] for batch in batches]), converted("rafdb").array("image")
+    )
 
 
 @pytest.mark.parametrize("size", [8, 200])
@@ -39,7 +47,13 @@ def test_a_file_that_is_copied_over_is_an_error_and_never_other_data(converted, 
     batches, threads = data.batches(8), threading.active_count()
     list(batches)
     shutil.copy(converted("rafdb", size=size).path, path)
-    uses = [lambda: list(batches), lambda: data[70], lambda: data.table, lambda: data.array("id"), lambda: repr(data)]
+    uses = [
+        lambda: list(batches),
+        lambda: data[70],
+        lambda: data.table,
+        lambda: data.array("id"),
+        lambda: repr(data),
+    ]
     for use in (*uses, lambda: data.split("rafdb-li2017")):
         with pytest.raises(FerdataError, match="replaced by another file"):
             use()
@@ -75,11 +89,24 @@ def test_a_code_of_no_class(path):
         ferdata.open(path)
 
 
-@given(st.sampled_from(["array", "encoded"]), st.integers(0, 1 << 30), st.sampled_from([1, 16, 128, 255]))
+@given(
+    st.sampled_from(["array", "encoded"]),
+    st.integers(0, 1 << 30),
+    st.sampled_from([1, 16, 128, 255]),
+)
 def test_any_flipped_byte_gives_only_ferdatas_errors(tmp_path_factory, storage, seed, mask):
-    data, folder = bytearray((ROOT / f"tests/stored/1/{storage}.h5").read_bytes()), tmp_path_factory.mktemp("flipped")
+    data, folder = (
+        bytearray((ROOT / f"tests/stored/1/{storage}.h5").read_bytes()),
+        tmp_path_factory.mktemp("flipped"),
+    )
     data[np.random.default_rng(seed).choice(np.flatnonzero(data))] ^= mask
     (folder / "a.h5").write_bytes(data)
-    for use in (repr, list, lambda ds: ds.table, lambda ds: ferdata.export(ds, folder / "a.csv", "csv"), ferdata.check):
+    for use in (
+        repr,
+        list,
+        lambda ds: ds.table,
+        lambda ds: ferdata.export(ds, folder / "a.csv", "csv"),
+        ferdata.check,
+    ):
         with suppress(FerdataError):
             use(ferdata.open(folder / "a.h5"))

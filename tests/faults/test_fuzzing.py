@@ -15,12 +15,41 @@ import ferdata
 from ferdata import FerdataError, manifests, splits, synthetic
 from ferdata.archives import read_in_order, walk
 
-TOKENS = [b"", b"\0", b"\xff" * 4, b"\n", b"\r", b'"', b",", b";", b" ", b"-", b"9" * 30, b"1e999", b"nan", b"null"]
+TOKENS = [
+    b"",
+    b"\0",
+    b"\xff" * 4,
+    b"\n",
+    b"\r",
+    b'"',
+    b",",
+    b";",
+    b" ",
+    b"-",
+    b"9" * 30,
+    b"1e999",
+    b"nan",
+    b"null",
+]
 TOKENS += [b"[]", b"{}", b"-1", b"0", b"\xc3\xa9", b"\xc2\xb2", b"/", b"PK\x06\x07", b"true", b"."]
-LAYOUTS = [("fer2013", "csv"), ("fer2013", "contest"), ("ckplus", "peak-only"), ("rafdb", "official")]
-LAYOUTS += [("rafdb", "kaggle"), ("disfa", "official"), *(("affectnet", name) for name in ("8-labels", "2017", "plus"))]
+LAYOUTS = [
+    ("fer2013", "csv"),
+    ("fer2013", "contest"),
+    ("ckplus", "peak-only"),
+    ("rafdb", "official"),
+]
+LAYOUTS += [
+    ("rafdb", "kaggle"),
+    ("disfa", "official"),
+    *(("affectnet", name) for name in ("8-labels", "2017", "plus")),
+]
 FILES = {"a/" * 60 + "1.jpg": b"one" * 50, "2.txt": b"two"}
-ARCHIVES = [zipped(FILES), tarred(FILES)[:4096], gzip.compress(tarred(FILES), mtime=0), zipped({"a": zipped(FILES)}, 0)]
+ARCHIVES = [
+    zipped(FILES),
+    tarred(FILES)[:4096],
+    gzip.compress(tarred(FILES), mtime=0),
+    zipped({"a": zipped(FILES)}, 0),
+]
 
 
 @st.composite
@@ -28,21 +57,32 @@ def damaged(draw, data):
     for _ in range(draw(st.integers(1, 3))):
         at = draw(st.integers(0, min(len(data), 150)) | st.integers(0, len(data)))
         new = draw(st.sampled_from(TOKENS) | st.binary(max_size=2))
-        data = data[:at] + new + data[at + draw(st.sampled_from([0, 1, len(new), len(new), 8, len(data)])) :]
+        data = (
+            data[:at]
+            + new
+            + data[at + draw(st.sampled_from([0, 1, len(new), len(new), 8, len(data)])) :]
+        )
     return data
 
 
 @given(st.sampled_from(ARCHIVES).flatmap(damaged))
 def test_archives(tmp_path_factory, data):
     with suppress(FerdataError):
-        list(read_in_order(walk([write_tree(tmp_path_factory.mktemp("archive"), {"a.bin": data})]).members, 1 << 20))
+        list(
+            read_in_order(
+                walk([write_tree(tmp_path_factory.mktemp("archive"), {"a.bin": data})]).members,
+                1 << 20,
+            )
+        )
 
 
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
     @cache
     def files(dataset, layout):
-        synthetic.download(dataset, folder := tmp_path_factory.mktemp("download"), layout=layout, size=3)
+        synthetic.download(
+            dataset, folder := tmp_path_factory.mktemp("download"), layout=layout, size=3
+        )
         every = {
             m.name.removeprefix(folder.as_posix() + "/"): data
             for m, data in read_in_order(walk([folder]).members, 1 << 26)
@@ -57,13 +97,19 @@ def unpacked(tmp_path_factory):
 def test_the_files_of_a_download(unpacked, tmp_path_factory, dataset, layout, data):
     if dataset == "disfa":
         pytest.importorskip("av")
-    files, kinds, folder = unpacked(dataset, layout), defaultdict(list), tmp_path_factory.mktemp("fuzzed")
+    files, kinds, folder = (
+        unpacked(dataset, layout),
+        defaultdict(list),
+        tmp_path_factory.mktemp("fuzzed"),
+    )
     for name in sorted(files):
         kinds[PurePosixPath(name).suffix].append(name)
     name = data.draw(st.sampled_from(sorted(kinds.values())).flatmap(st.sampled_from))
     write_tree(folder, {"a.zip": zipped(files | {name: data.draw(damaged(files[name]))}, 0)})
     with suppress(FerdataError):
-        (path,) = ferdata.convert(folder / "a.zip", folder / "a.h5", size=data.draw(st.sampled_from([None, 8])))
+        (path,) = ferdata.convert(
+            folder / "a.zip", folder / "a.h5", size=data.draw(st.sampled_from([None, 8]))
+        )
         ferdata.open(path).table  # noqa: B018
 
 
@@ -79,7 +125,9 @@ def own_files(converted, tmp_path_factory):
 
     def own_table(path):
         table, target = splits.read_own_table(path, None, [])
-        splits.save_split(splits.make_folds(table, None, target, None, 2, 1, 0), path.with_name("out.csv"), True)
+        splits.save_split(
+            splits.make_folds(table, None, target, None, 2, 1, 0), path.with_name("out.csv"), True
+        )
 
     def score(path):
         return ferdata.score(folds, path, resamples=2).format("latex")
@@ -99,14 +147,18 @@ def own_files(converted, tmp_path_factory):
             score,
         ),
         "own.toml": (
-            "[rows]" + (manifests.files.ROOT / "protocols/ckplus-10fold.toml").read_text().partition("[rows]")[2],
+            "[rows]"
+            + (manifests.files.ROOT / "protocols/ckplus-10fold.toml")
+            .read_text()
+            .partition("[rows]")[2],
             lambda path: repr(data.split(path, allow_partial=True)),
         ),
     }
 
 
 @pytest.mark.parametrize(
-    "name", ["split.csv", "split.json", "fold.csv", "table.csv", "groups.csv", "scores.csv", "own.toml"]
+    "name",
+    ["split.csv", "split.json", "fold.csv", "table.csv", "groups.csv", "scores.csv", "own.toml"],
 )
 @given(st.data())
 def test_a_users_own_files(own_files, tmp_path_factory, name, data):

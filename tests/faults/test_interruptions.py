@@ -28,22 +28,29 @@ def names(folder):
 @pytest.mark.parametrize("short_by", [1, 5000, 200_000])
 def test_a_full_disk_leaves_the_old_file_and_nothing_else(download, converted, tmp_path, short_by):
     room = converted("rafdb").path.stat().st_size - short_by
-    program = (
-        f"import resource, ferdata.cli; resource.setrlimit(resource.RLIMIT_FSIZE, ({room},) * 2); ferdata.cli.main()"
-    )
+    program = f"import resource, ferdata.cli; resource.setrlimit(resource.RLIMIT_FSIZE, ({room},) * 2); ferdata.cli.main()"
     write_tree(tmp_path, {"out.h5": "old"})
     words = ["convert", download("rafdb")[0], "-o", "out.h5", "--force"]
-    done = subprocess.run([sys.executable, "-c", program, *words], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program, *words], cwd=tmp_path, capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (1, "Error: Cannot write out.h5: File too large.\n")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.h5": "old"}
 
 
 @pytest.mark.parametrize(
     ("dataset", "options"),
-    [("rafdb", {}), ("affectnet", {}), ("disfa", {}), ("rafdb", {"size": 64, "storage": "encoded"})],
+    [
+        ("rafdb", {}),
+        ("affectnet", {}),
+        ("disfa", {}),
+        ("rafdb", {"size": 64, "storage": "encoded"}),
+    ],
 )
 def test_free_space_is_checked_first(download, converted, tmp_path, monkeypatch, dataset, options):
-    size = converted(dataset, **options).path.stat().st_size - (200 << 10)  # less the gaps that HDF5 leaves
+    size = converted(dataset, **options).path.stat().st_size - (
+        200 << 10
+    )  # less the gaps that HDF5 leaves
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=size // 2))
     with pytest.raises(FerdataError, match="no space"):
         ferdata.convert(download(dataset)[0], tmp_path / "out.h5", **options)
@@ -57,7 +64,17 @@ def test_an_interrupted_conversion_leaves_the_old_file(download, tmp_path, name)
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
     write_tree(tmp_path, {"out.h5": "old"})
-    words = ["convert", download("ckplus")[0], "-o", "out.h5", "--size", "1000", "--crop", "aligned", "--force"]
+    words = [
+        "convert",
+        download("ckplus")[0],
+        "-o",
+        "out.h5",
+        "--size",
+        "1000",
+        "--crop",
+        "aligned",
+        "--force",
+    ]
     with subprocess.Popen(
         [sys.executable, "-m", "ferdata", *words], cwd=tmp_path, preexec_fn=as_in_a_terminal
     ) as child:
@@ -73,7 +90,10 @@ def test_an_interrupted_conversion_leaves_the_old_file(download, tmp_path, name)
 
 
 def test_of_two_writers_to_one_name_the_later_loses_and_spoils_nothing(tmp_path):
-    with pytest.raises(FerdataError, match="exists"), whole_file(tmp_path / "a", force=False) as slow:
+    with (
+        pytest.raises(FerdataError, match="exists"),
+        whole_file(tmp_path / "a", force=False) as slow,
+    ):
         slow.write(b"slow")
         with whole_file(tmp_path / "a", force=False) as quick:
             quick.write(b"quick")
@@ -117,7 +137,10 @@ def test_no_command_writes_over_its_input(converted, cli, tmp_path):
     data.folds(3).save(split := tmp_path / "split.csv")
     before = split.read_bytes()
     for words in (["export", "--format", "csv", "-o"], ["report", "-o"], ["audit", "--duplicates"]):
-        assert "never written" in cli(*words, split, data.path, "--split", split, "--force", fails=True).stderr
+        assert (
+            "never written"
+            in cli(*words, split, data.path, "--split", split, "--force", fails=True).stderr
+        )
     assert split.read_bytes() == before
 
 
@@ -125,7 +148,9 @@ def test_no_command_writes_over_its_input(converted, cli, tmp_path):
 def test_a_full_disk_under_the_printed_result():
     with Path("/dev/full").open("wb") as full:
         done = subprocess.run(
-            [sys.executable, "-m", "ferdata", "protocols", "--json"], stdout=full, stderr=subprocess.PIPE
+            [sys.executable, "-m", "ferdata", "protocols", "--json"],
+            stdout=full,
+            stderr=subprocess.PIPE,
         )
     assert done.returncode
     assert done.stderr.startswith(b"Error: [Errno 28] No space")

@@ -45,8 +45,16 @@ def overlapping_zip():
 
 
 def huge_png():
-    header, data = b"IHDR" + struct.pack(">II5B", 9000, 9000, 8, 0, 0, 0, 0), image_file(noise(2, 2))
-    return {"happy/image0000001.png": data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]}
+    header, data = (
+        b"IHDR" + struct.pack(">II5B", 9000, 9000, 8, 0, 0, 0, 0),
+        image_file(noise(2, 2)),
+    )
+    return {
+        "happy/image0000001.png": data[:12]
+        + header
+        + struct.pack(">I", zlib.crc32(header))
+        + data[33:]
+    }
 
 
 DOWNLOADS = {
@@ -54,30 +62,46 @@ DOWNLOADS = {
     "archives in archives": lambda: nested({"a.txt": ""}, 6, copies=16),
     "overlapping members": overlapping_zip,
     "a large member": lambda: {"a.tgz": tar_header("a.jpg", 1 << 40) + ZEROS},
-    "an endless stream": lambda: {"a.gz.gz": gzip.compress(tar_header("a", 1 << 40, tarfile.FIFOTYPE) + ZEROS * 1000)},
+    "an endless stream": lambda: {
+        "a.gz.gz": gzip.compress(tar_header("a", 1 << 40, tarfile.FIFOTYPE) + ZEROS * 1000)
+    },
     "a name": lambda: {"a.zip": zipped({"happy/" + "a" * limits.NAME_LENGTH + ".jpg": ""})},
-    "an image file": lambda: {"a.zip": zipped({"happy/image0000001.jpg": bytes(limits.IMAGE_BYTES + 1)})},
+    "an image file": lambda: {
+        "a.zip": zipped({"happy/image0000001.jpg": bytes(limits.IMAGE_BYTES + 1)})
+    },
     "pixels": huge_png,
     "a list": lambda: {"a.zip": zipped({"SN001_au1.txt": b"1,0\n" * (limits.LIST_BYTES // 4 + 1)})},
-    "an annotation": lambda: {"S700_003_00000001_facs.txt": "1 0\n" * (limits.ANNOTATION_BYTES // 4 + 1)},
-    "a line": lambda: {"a.csv.gz": gzip.compress(b"emotion,pixels\n0," + b"0 " * 3000) + ZEROS * 100},
+    "an annotation": lambda: {
+        "S700_003_00000001_facs.txt": "1 0\n" * (limits.ANNOTATION_BYTES // 4 + 1)
+    },
+    "a line": lambda: {
+        "a.csv.gz": gzip.compress(b"emotion,pixels\n0," + b"0 " * 3000) + ZEROS * 100
+    },
 }
 TABLES = {
     "a cell": lambda: "subject,label\n" + "a" * 100_000 + ",x\n" + "b,y\n" * 100_000,
-    "classes": lambda: "subject,label\n" + "".join(f"{n % 9},c{n}\n" for n in range(limits.CLASSES + 1)),
+    "classes": lambda: (
+        "subject,label\n" + "".join(f"{n % 9},c{n}\n" for n in range(limits.CLASSES + 1))
+    ),
 }
 
 
 def assert_refused(folder, *words):
-    done = subprocess.run([sys.executable, "-c", CAPPED, *words], cwd=folder, capture_output=True, text=True)
-    assert (done.returncode, "past the limit" in done.stderr, "Traceback" in done.stderr) == (1, True, False), (
-        done.stderr
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED, *words], cwd=folder, capture_output=True, text=True
     )
+    assert (done.returncode, "past the limit" in done.stderr, "Traceback" in done.stderr) == (
+        1,
+        True,
+        False,
+    ), done.stderr
 
 
 @pytest.fixture(autouse=True)
 def few_threads(monkeypatch):
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each reserves memory that counts against the cap
+    monkeypatch.setenv(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # each reserves memory that counts against the cap
 
 
 @pytest.mark.parametrize("case", DOWNLOADS)
@@ -87,7 +111,15 @@ def test_a_download_past_a_limit(tmp_path, case):
 
 @pytest.mark.parametrize("case", TABLES)
 def test_a_table_past_a_limit(tmp_path, case):
-    assert_refused(write_tree(tmp_path, {"a.csv": TABLES[case]()}), "folds", "a.csv", "-k", "2", "-o", "out.csv")
+    assert_refused(
+        write_tree(tmp_path, {"a.csv": TABLES[case]()}),
+        "folds",
+        "a.csv",
+        "-k",
+        "2",
+        "-o",
+        "out.csv",
+    )
 
 
 def test_a_table_without_end(tmp_path):

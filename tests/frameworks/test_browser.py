@@ -2,7 +2,12 @@ import shutil
 
 from playwright.sync_api import sync_playwright
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 
 
 def test_the_report_works_offline_in_chromium(demo):
@@ -18,7 +23,9 @@ def test_the_report_works_offline_in_chromium(demo):
         gallery.locator("select[name=class]").select_option("fear")
         shown = gallery.locator("figure:visible")
         assert set(shown.locator("b").all_inner_texts()) == {"fear"}
-        gallery.locator("select[name=subject]").select_option(subject := shown.first.get_attribute("data-subject"))
+        gallery.locator("select[name=subject]").select_option(
+            subject := shown.first.get_attribute("data-subject")
+        )
         assert {text[:4] for text in shown.locator("small").all_inner_texts()} == {subject}
         assert gallery.locator("output").inner_text() == str(shown.count())
         assert shown.first.locator("svg").is_visible()

@@ -38,7 +38,8 @@ def test_torchvision(fold, tmp_path):
     ferdata.export(fold, tmp_path / "out", "imagefolder")
     tree = ImageFolder(tmp_path / "out/test")
     records = [
-        (unquote(Path(path).stem), tree.classes[code], tree[n][0]) for n, (path, code) in enumerate(tree.samples)
+        (unquote(Path(path).stem), tree.classes[code], tree[n][0])
+        for n, (path, code) in enumerate(tree.samples)
     ]
     check(fold.test, fold.classes, records)
 
@@ -47,8 +48,16 @@ def test_webdataset(fold, tmp_path):
     ferdata.export(fold, tmp_path / "out", "webdataset")
     shards = sorted(map(str, tmp_path.glob("out/train-*.tar")))
     assert len(shards) > 1
-    samples = webdataset.WebDataset(shards, shardshuffle=False).decode("pil").to_tuple("json", "cls", "jpg;png")
-    check(fold.train, fold.classes, [(columns["id"], fold.classes[code], image) for columns, code, image in samples])
+    samples = (
+        webdataset.WebDataset(shards, shardshuffle=False)
+        .decode("pil")
+        .to_tuple("json", "cls", "jpg;png")
+    )
+    check(
+        fold.train,
+        fold.classes,
+        [(columns["id"], fold.classes[code], image) for columns, code, image in samples],
+    )
 
 
 def test_hugging_face(fold, tmp_path):
@@ -65,16 +74,23 @@ def test_hugging_face(fold, tmp_path):
 def test_hugging_face_reads_one_file_with_missing_labels(converted, tmp_path):
     data = converted("ckplus")
     ferdata.export(data, tmp_path / "a.parquet", "parquet", size=8)
-    loaded = datasets.Dataset.from_parquet(str(tmp_path / "a.parquet"), cache_dir=tmp_path / "cache")
+    loaded = datasets.Dataset.from_parquet(
+        str(tmp_path / "a.parquet"), cache_dir=tmp_path / "cache"
+    )
     assert list(loaded["expression"]) == data.array("expression").tolist()
-    assert pq.read_schema(tmp_path / "a.parquet").metadata[b"licence"].decode() == data.metadata.licence
+    assert (
+        pq.read_schema(tmp_path / "a.parquet").metadata[b"licence"].decode()
+        == data.metadata.licence
+    )
 
 
 def test_dask(fold, tmp_path):
     ferdata.export(fold.train, tmp_path / "out", "parquet")
     frame = dd.read_parquet(tmp_path / "out")
     assert frame.npartitions > 1
-    assert frame.compute()[["id", "target"]].to_numpy().tolist() == [[s["id"], s["target"]] for s in fold.train]
+    assert frame.compute()[["id", "target"]].to_numpy().tolist() == [
+        [s["id"], s["target"]] for s in fold.train
+    ]
 
 
 def test_mlcroissant(fold, tmp_path):
@@ -82,6 +98,7 @@ def test_mlcroissant(fold, tmp_path):
     loaded = mlcroissant.Dataset(tmp_path / "out/croissant.json")
     assert loaded.metadata.license == [fold.test.metadata.licence]
     records = [
-        (r["samples/id"].decode(), r["samples/target"].decode(), r["samples/image"]) for r in loaded.records("samples")
+        (r["samples/id"].decode(), r["samples/target"].decode(), r["samples/image"])
+        for r in loaded.records("samples")
     ]
     check(fold.test, fold.classes, records)

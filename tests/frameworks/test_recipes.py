@@ -18,7 +18,9 @@ CHECKS = {"PyTorch": "assert accuracy > 2 / len(fold.classes), accuracy"}  # twi
 def test_a_python_recipe(demo, tmp_path, title):
     program = "\n".join([*snippets(PAGE[OPENING]), *snippets(PAGE[title]), CHECKS.get(title, "")])
     settings = os.environ | {"HF_HOME": str(tmp_path)}
-    done = subprocess.run([sys.executable, "-c", program], cwd=demo[0], env=settings, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=demo[0], env=settings, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
 
 

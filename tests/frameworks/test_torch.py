@@ -23,7 +23,13 @@ def test_the_loader_gives_nchw_tensors_of_the_batches(converted):
     for tensors, arrays in zip(kept, view.batches(32, shuffle=True, epoch=3), strict=True):
         assert np.array_equal(tensors["image"], arrays["image"].transpose(0, 3, 1, 2))
         assert (tensors["target"].dtype, tensors["id"]) == (torch.int64, arrays["id"].tolist())
-    assert next(iter(Loader(converted("disfa"), 2, clip=3, size=8)))["image"].shape == (2, 3, 3, 8, 8)
+    assert next(iter(Loader(converted("disfa"), 2, clip=3, size=8)))["image"].shape == (
+        2,
+        3,
+        3,
+        8,
+        8,
+    )
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
@@ -31,9 +37,13 @@ def test_workers_read_rightly_after_the_parent_has(converted, method):
     view = converted("ckplus")[::5]
     dataset = Dataset(view, v2.Resize((20, 20)), tensors=True)
     next(view.batches(4, size=32))
-    wanted = {sample["id"]: sample["image"] for sample in map(dataset.__getitem__, range(len(dataset)))}
+    wanted = {
+        sample["id"]: sample["image"] for sample in map(dataset.__getitem__, range(len(dataset)))
+    }
     assert len(pickle.dumps(dataset)) < 3000
-    for batch in DataLoader(dataset, 8, shuffle=True, num_workers=2, multiprocessing_context=method):
+    for batch in DataLoader(
+        dataset, 8, shuffle=True, num_workers=2, multiprocessing_context=method
+    ):
         assert torch.equal(batch["image"], torch.stack([wanted.pop(id_) for id_ in batch["id"]]))
     assert not wanted
 
@@ -54,7 +64,12 @@ def private_kilobytes(_):
 def test_a_workers_memory_levels_off(converted):
     dataset = Dataset(converted("fer2013")[np.arange(200_000) % 200])
     loader = DataLoader(
-        dataset, 500, shuffle=True, num_workers=1, collate_fn=private_kilobytes, multiprocessing_context="fork"
+        dataset,
+        500,
+        shuffle=True,
+        num_workers=1,
+        collate_fn=private_kilobytes,
+        multiprocessing_context="fork",
     )
     gc.freeze()  # or one collection would copy every object of this large test process
     try:
@@ -65,7 +80,9 @@ def test_a_workers_memory_levels_off(converted):
 
 
 def run_rank(rank, path, folder):
-    torch.distributed.init_process_group("gloo", f"file://{folder}/meeting", rank=rank, world_size=2)
+    torch.distributed.init_process_group(
+        "gloo", f"file://{folder}/meeting", rank=rank, world_size=2
+    )
     data, seen = ferdata.open(path)[:65], {}
     for name, shuffle in (("train", True), ("test", False)):
         seen[name] = []
@@ -84,4 +101,8 @@ def test_two_distributed_processes(converted, tmp_path, monkeypatch):
     torch.multiprocessing.spawn(run_rank, (data.path, tmp_path), nprocs=2)
     one, other = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
     assert len(one["train"]) == len(other["train"]) == 33
-    assert sorted(set(one["train"] + other["train"])) == sorted(one["test"] + other["test"]) == list(data.table.id[:65])
+    assert (
+        sorted(set(one["train"] + other["train"]))
+        == sorted(one["test"] + other["test"])
+        == list(data.table.id[:65])
+    )

@@ -24,19 +24,25 @@ def test_augmentation_depends_on_the_seed_and_epoch_but_not_on_threads_or_batch_
 
 
 @pytest.mark.parametrize(
-    ("dataset", "framing"), [("disfa", {}), ("affectnet", {}), ("ckplus", {"size": 90, "crop": "aligned"})]
+    ("dataset", "framing"),
+    [("disfa", {}), ("affectnet", {}), ("ckplus", {"size": 90, "crop": "aligned"})],
 )
-def test_a_random_crop_is_a_part_of_the_frame_and_the_landmarks_know_which(converted, dataset, framing):
+def test_a_random_crop_is_a_part_of_the_frame_and_the_landmarks_know_which(
+    converted, dataset, framing
+):
     data = converted(dataset)[:60]
     whole, part = (next(data.batches(60, **framing, **more)) for more in ({}, {"random_crop": 70}))
     corners = (whole["landmarks"] - part["landmarks"])[:, 0].round().astype(int)
     for frame, crop, (x, y) in zip(whole["image"], part["image"], corners, strict=True):
-        assert np.abs(frame[y : y + 70, x : x + 70].astype(int) - crop).mean() <= (2 if framing else 0)
+        assert np.abs(frame[y : y + 70, x : x + 70].astype(int) - crop).mean() <= (
+            2 if framing else 0
+        )
     assert len(np.unique(corners, axis=0)) > 40
 
 
 @pytest.mark.parametrize(
-    ("dataset", "options"), [("disfa", {}), ("affectnet", {}), ("rafdb", {"images": "original", "size": 99})]
+    ("dataset", "options"),
+    [("disfa", {}), ("affectnet", {}), ("rafdb", {"images": "original", "size": 99})],
 )
 def test_a_flip_mirrors_pixels_and_renumbers_landmarks(converted, dataset, options):
     data = converted(dataset, **options)[:80]
@@ -44,7 +50,8 @@ def test_a_flip_mirrors_pixels_and_renumbers_landmarks(converted, dataset, optio
     flipped, width = batch["flipped"], batch["image"].shape[2]
     assert 25 < flipped.sum() < 55
     assert np.array_equal(
-        batch["image"], np.where(flipped[:, None, None, None], plain["image"][:, :, ::-1], plain["image"])
+        batch["image"],
+        np.where(flipped[:, None, None, None], plain["image"][:, :, ::-1], plain["image"]),
     )
     assert np.array_equal(batch["landmarks"][~flipped], plain["landmarks"][~flipped])
     assert np.sort(batch["landmarks"][flipped, :, 0]) == pytest.approx(
@@ -52,7 +59,9 @@ def test_a_flip_mirrors_pixels_and_renumbers_landmarks(converted, dataset, optio
     )
 
 
-@pytest.mark.parametrize(("dataset", "options"), [("disfa", {}), ("affectnet", {}), ("rafdb", {"images": "original"})])
+@pytest.mark.parametrize(
+    ("dataset", "options"), [("disfa", {}), ("affectnet", {}), ("rafdb", {"images": "original"})]
+)
 def test_the_mean_face_is_its_own_mirror_image_point_for_point(converted, dataset, options):
     data = converted(dataset, **options)
     mean = next(data[data.croppable()].batches(999, crop="aligned"))["landmarks"].mean(0)
@@ -67,7 +76,11 @@ def test_boxes_mirror_and_points_of_unknown_order_become_missing():
 def test_balanced_sampling_takes_each_class_equally_often(converted):
     data = converted("fer2013")
     counts = Counter(joined(data.batches(32, balanced=True), "expression").tolist())
-    assert (len(counts), sum(counts.values()), max(counts.values()) - min(counts.values())) == (7, 200, 1)
+    assert (len(counts), sum(counts.values()), max(counts.values()) - min(counts.values())) == (
+        7,
+        200,
+        1,
+    )
     with pytest.raises(FerdataError, match="class for every sample"):
         converted("ckplus").batches(8, balanced=True, size=8)
 
@@ -77,7 +90,9 @@ def test_shards(converted, count, ranks, size, drop_last):
     data = converted("fer2013")[:count]
 
     def shares(**options):
-        loaders = [data.batches(size, shard=(rank, ranks), threads=0, **options) for rank in range(ranks)]
+        loaders = [
+            data.batches(size, shard=(rank, ranks), threads=0, **options) for rank in range(ranks)
+        ]
         made = [[batch["id"].tolist() for batch in loader] for loader in loaders]
         assert list(map(len, made)) == list(map(len, loaders))
         return made, sorted(id_ for share in made for batch in share for id_ in batch)
@@ -88,7 +103,11 @@ def test_shards(converted, count, ranks, size, drop_last):
     assert drop_last or (len(set(taken)) == count and len(taken) < count + ranks)
 
 
-@given(st.sets(st.integers(0, 59), min_size=1), st.integers(1, 7), st.sampled_from([None, 1, 2, 9, "whole"]))
+@given(
+    st.sets(st.integers(0, 59), min_size=1),
+    st.integers(1, 7),
+    st.sampled_from([None, 1, 2, 9, "whole"]),
+)
 def test_clips_never_cross_a_sequence_or_a_gap(converted, rows, length, stride):
     data = converted("disfa", "labels")[sorted(rows, key=lambda row: row * 7 % 61)]
     batch = next(data.batches(999, clip=length, clip_stride=stride))
@@ -98,7 +117,9 @@ def test_clips_never_cross_a_sequence_or_a_gap(converted, rows, length, stride):
         assert len(set(sequences)) == 1
         assert (np.diff(frames) >= 0).all()
         assert stride == "whole" or (np.diff(frames) <= 1).all()
-        assert {f"{sequences[0]}_{frame:04}" for frame in range(frames[0], frames[-1] + 1)} <= present
+        assert {
+            f"{sequences[0]}_{frame:04}" for frame in range(frames[0], frames[-1] + 1)
+        } <= present
     assert stride not in (None, 1) or set(batch["id"].flat) == present
 
 
@@ -154,8 +175,12 @@ def test_a_bad_option_is_refused_before_the_first_batch(converted, options):
 
 
 @pytest.mark.parametrize(
-    ("options", "size", "offset"), [({"storage": "array"}, None, 0), ({}, 32, 0), ({}, None, 1)], ids=str
+    ("options", "size", "offset"),
+    [({"storage": "array"}, None, 0), ({}, 32, 0), ({}, None, 1)],
+    ids=str,
 )
-def test_batches_are_aligned_for_frameworks_unless_that_slows_the_decoder(converted, options, size, offset):
+def test_batches_are_aligned_for_frameworks_unless_that_slows_the_decoder(
+    converted, options, size, offset
+):
     batch = next(converted("affectnet", **options).batches(4, size=size))
     assert batch["image"].ctypes.data % 64 == offset

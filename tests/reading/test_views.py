@@ -21,7 +21,9 @@ def test_the_table_has_text_and_na(converted):
     table = converted("fer2013").table
     assert table.subject.isna().all()
     assert table.id[3] == "row_00003"
-    assert {str(table[name].dtype) for name in ("id", "subject", "partition", "expression")} == {"string"}
+    assert {str(table[name].dtype) for name in ("id", "subject", "partition", "expression")} == {
+        "string"
+    }
     assert converted("ckplus").table.expression[0] is pd.NA
 
 
@@ -43,7 +45,13 @@ def test_masks_slices_and_lists_give_views(converted):
 
 @pytest.mark.parametrize(
     ("key", "error"),
-    [(200, IndexError), ([0, 200], IndexError), ([True], IndexError), ("id", TypeError), ([0.5], TypeError)],
+    [
+        (200, IndexError),
+        ([0, 200], IndexError),
+        ([True], IndexError),
+        ("id", TypeError),
+        ([0.5], TypeError),
+    ],
 )
 def test_bad_indices(converted, key, error):
     with pytest.raises(error):
@@ -91,7 +99,11 @@ def test_a_kept_part_of_a_batch_is_never_overwritten(converted):
     data = converted("affectnet")
     batches, kept = data.batches(16, shuffle=True), []
     for _ in range(4):
-        kept += [(batch["id"][1], memoryview(batch["image"][1])) for n, batch in enumerate(batches) if n % 3 == 0]
+        kept += [
+            (batch["id"][1], memoryview(batch["image"][1]))
+            for n, batch in enumerate(batches)
+            if n % 3 == 0
+        ]
     images = {sample["id"]: sample["image"] for sample in data}
     assert all(np.array_equal(image, images[id_]) for id_, image in kept)
 
@@ -101,11 +113,17 @@ def test_an_abandoned_epoch_leaves_no_thread(converted):
     next(converted("affectnet").batches(4))
     for _ in converted("affectnet").batches(4):
         break
-    assert not [thread for thread in set(threading.enumerate()) - before if thread.name.startswith("ferdata")]
+    assert not [
+        thread
+        for thread in set(threading.enumerate()) - before
+        if thread.name.startswith("ferdata")
+    ]
 
 
 def test_grey_and_rgb(converted):
-    grey, rgb = (next(converted("fer2013").batches(3, colour=colour))["image"] for colour in ("grey", "rgb"))
+    grey, rgb = (
+        next(converted("fer2013").batches(3, colour=colour))["image"] for colour in ("grey", "rgb")
+    )
     assert np.array_equal(rgb, grey.repeat(3, axis=3))
     assert next(converted("rafdb").batches(3, colour="grey"))["image"].shape == (3, 100, 100, 1)
 
@@ -124,7 +142,9 @@ def test_a_file_of_labels_batches_its_columns(converted):
 
 def test_opening_holds_nothing_for_each_sample(tmp_path):
     rows = "".join(f"train_{n:05}.jpg 1\n" for n in range(1, 60_000))
-    (path,) = ferdata.convert(write_tree(tmp_path / "in", {"list_patition_label.txt": rows}), tmp_path / "out.h5")
+    (path,) = ferdata.convert(
+        write_tree(tmp_path / "in", {"list_patition_label.txt": rows}), tmp_path / "out.h5"
+    )
     ferdata.open(path)
     tracemalloc.start()
     data = ferdata.open(path)
@@ -156,7 +176,9 @@ def test_h5py_can_open_a_file_that_is_open_here(converted):
 def test_verify_finds_a_flipped_bit(converted, tmp_path, where):
     path = converted("fer2013").path
     with h5py.File(path) as file:
-        (tmp_path / "bad.h5").write_bytes(flipped(path.read_bytes(), file[where].id.get_offset() + 5))
+        (tmp_path / "bad.h5").write_bytes(
+            flipped(path.read_bytes(), file[where].id.get_offset() + 5)
+        )
     with pytest.raises(FerdataError, match="damaged"):
         ferdata.verify(tmp_path / "bad.h5")
 
@@ -175,7 +197,14 @@ def test_verify_covers_attributes_and_a_newer_format_is_refused(converted, tmp_p
 
 def test_other_files_are_named_for_what_they_are(converted, tmp_path):
     h5py.File(tmp_path / "other.h5", "w").close()
-    write_tree(tmp_path, {"cut.h5": converted("fer2013").path.read_bytes()[:-100], "a.csv": "a,b", "page.h5": "<html>"})
+    write_tree(
+        tmp_path,
+        {
+            "cut.h5": converted("fer2013").path.read_bytes()[:-100],
+            "a.csv": "a,b",
+            "page.h5": "<html>",
+        },
+    )
     causes = {
         "other.h5": "not a ferdata file",
         "cut.h5": "cut short",

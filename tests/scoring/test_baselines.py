@@ -24,7 +24,10 @@ def test_hog_equals_scikit_images(converted):
 @pytest.mark.parametrize("features", ["hog", "lbp", "gabor", "shape", "appearance", "fusion"])
 def test_each_baseline_beats_chance_on_unseen_subjects(converted, features):
     folds = converted("ckplus").split("ckplus-10fold", allow_partial=True)
-    assert ferdata.score(folds, ferdata.baseline(folds, features), resamples=0).metrics["roc_auc"] > 0.6
+    assert (
+        ferdata.score(folds, ferdata.baseline(folds, features), resamples=0).metrics["roc_auc"]
+        > 0.6
+    )
 
 
 @pytest.mark.parametrize(
@@ -39,9 +42,13 @@ def test_each_baseline_beats_chance_on_unseen_subjects(converted, features):
         (["ckplus", "rafdb"], "rafdb-to-ckplus-li2017", "hog"),
     ],
 )
-def test_any_kind_of_protocol_goes_from_baseline_to_score(converted, cli, datasets, protocol, features):
+def test_any_kind_of_protocol_goes_from_baseline_to_score(
+    converted, cli, datasets, protocol, features
+):
     files = [converted(dataset).path for dataset in datasets]
-    lines = cli("baseline", *files, "--protocol", protocol, "--features", features, "-o", "a.csv").stdout.splitlines()
+    lines = cli(
+        "baseline", *files, "--protocol", protocol, "--features", features, "-o", "a.csv"
+    ).stdout.splitlines()
     score = json.loads(cli(*lines[-1].split()[1:], "--json").stdout)
     assert score["protocol"] == protocol
     assert score["metrics"][score["metric"]] > 0
@@ -52,7 +59,9 @@ def test_a_prediction_depends_on_no_other_test_row_and_no_test_label(converted):
     split, roles = folds.split, folds.split.roles(0).copy()
     roles[np.flatnonzero(roles == 2)[1:]] = -1
     scrambled = replace(split.target, values=np.where(roles == 0, split.target.values, 0))
-    alone = ferdata.Folds(replace(split, roles=lambda _: roles, target=scrambled), folds.selections, ferdata.Dataset)
+    alone = ferdata.Folds(
+        replace(split, roles=lambda _: roles, target=scrambled), folds.selections, ferdata.Dataset
+    )
     assert ferdata.baseline(alone, "gabor")["fear"] == pytest.approx(
         ferdata.baseline(folds, "gabor")["fear"][:1], abs=1e-4
     )
@@ -67,8 +76,12 @@ def test_features_that_a_file_cannot_give(converted):
 
 @pytest.mark.parametrize("dataset", ["ckplus", "disfa"])
 def test_the_leakage_experiment(converted, cli, tmp_path, dataset):
-    done = cli("leakage", converted(dataset).path, "--seeds", 2, "-k", 3, "-o", "chart.svg", "--json")
-    results = {(row["features"], row["classifier"]): row for row in json.loads(done.stdout)["results"]}
+    done = cli(
+        "leakage", converted(dataset).path, "--seeds", 2, "-k", 3, "-o", "chart.svg", "--json"
+    )
+    results = {
+        (row["features"], row["classifier"]): row for row in json.loads(done.stdout)["results"]
+    }
     nearest = results["raw shape", "nearest neighbour"]
     assert min(nearest["frame-level"]) > max(nearest["subject-independent"])
     assert len(results) == 6

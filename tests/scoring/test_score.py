@@ -16,25 +16,38 @@ def folds(converted):
 
 def answers(folds):
     """The right class for every test row, in reverse order."""
-    return pd.concat([fold.test.table for fold in folds])[::-1].rename(columns={"target": "prediction"})[
-        ["id", "prediction"]
-    ]
+    return pd.concat([fold.test.table for fold in folds])[::-1].rename(
+        columns={"target": "prediction"}
+    )[["id", "prediction"]]
 
 
 def test_the_protocols_metric_leads_and_both_accuracies_show(folds):
-    score, test = ferdata.score(folds, answers(folds).assign(prediction="Happy")), folds[0].test.table
+    score, test = (
+        ferdata.score(folds, answers(folds).assign(prediction="Happy")),
+        folds[0].test.table,
+    )
     assert next(iter(score.metrics)) == score.metric == "mean_class_accuracy"
     assert score.metrics["accuracy"] == (test.expression == "happiness").mean()
-    assert score.metrics["mean_class_accuracy"] == pytest.approx(1 / 7) == score.skew_normalised["accuracy"]
+    assert (
+        score.metrics["mean_class_accuracy"]
+        == pytest.approx(1 / 7)
+        == score.skew_normalised["accuracy"]
+    )
     assert score.confusion["fear"]["happiness"] == (test.expression == "fear").sum()
     assert not score.comparable
 
 
 def test_the_score_without_leaked_rows(folds):
     guesses = answers(folds)
-    guesses.loc[guesses.id == "test_0001", "prediction"] = "neutral"  # the recoloured copy of a training face
+    guesses.loc[guesses.id == "test_0001", "prediction"] = (
+        "neutral"  # the recoloured copy of a training face
+    )
     score = ferdata.score(folds, guesses)
-    assert (score.metrics["accuracy"], score.without_leaks.removed, score.without_leaks.metrics["accuracy"]) == (
+    assert (
+        score.metrics["accuracy"],
+        score.without_leaks.removed,
+        score.without_leaks.metrics["accuracy"],
+    ) == (
         15 / 16,
         1,
         1,
@@ -44,7 +57,9 @@ def test_the_score_without_leaked_rows(folds):
 FORMS = {
     "clean": lambda text: text,
     "Excel": lambda text: "\ufeff" + text.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
-    "title and gaps": lambda text: "My run\n\n" + text.upper().replace(",", "\t").replace("\n", "\n\t\t\n"),
+    "title and gaps": lambda text: (
+        "My run\n\n" + text.upper().replace(",", "\t").replace("\n", "\n\t\t\n")
+    ),
     "other names": lambda text: text.replace("happiness", " Happy").replace("anger", "angry"),
 }
 
@@ -53,7 +68,9 @@ FORMS = {
 def test_scores_join_by_id_and_class_name_in_any_form(folds, tmp_path, form):
     right = answers(folds)
     scores = pd.get_dummies(right.prediction, dtype=float) * 0.5 + 0.05
-    (tmp_path / "a.csv").write_text(FORMS[form](scores.assign(id=right.id).to_csv()), "utf-8", newline="")
+    (tmp_path / "a.csv").write_text(
+        FORMS[form](scores.assign(id=right.id).to_csv()), "utf-8", newline=""
+    )
     score = ferdata.score(folds, tmp_path / "a.csv", near_duplicates=False)
     assert score.metrics["accuracy"] == score.metrics["roc_auc"] == 1
 
@@ -79,12 +96,15 @@ def test_folds_are_averaged_or_pooled_as_the_paper_did(converted):
     folds = converted("ckplus").split("ckplus-10fold", allow_partial=True)
     guesses = answers(folds)
     wrong = guesses.id.isin(folds[0].test.table.id)
-    guesses.loc[wrong, "prediction"] = np.where(guesses.prediction[wrong] == "fear", "anger", "fear")
+    guesses.loc[wrong, "prediction"] = np.where(
+        guesses.prediction[wrong] == "fear", "anger", "fear"
+    )
     score = ferdata.score(folds, guesses)
     assert (score.metrics["accuracy"], score.resampled) == (pytest.approx(0.9), "subjects")
     assert (
         ferdata.score(
-            converted("ckplus").folds(3, protocol="ckplus-10fold", allow_partial=True), answers(folds)
+            converted("ckplus").folds(3, protocol="ckplus-10fold", allow_partial=True),
+            answers(folds),
         ).metrics["f1"]
         == 1
     )
@@ -92,7 +112,9 @@ def test_folds_are_averaged_or_pooled_as_the_paper_did(converted):
 
 def test_the_bootstrap_resamples_subjects(converted):
     folds = converted("disfa", "labels").split("disfa-mavadati2013", allow_partial=True)
-    table = pd.concat([pd.DataFrame(f.test.array("target"), f.test.array("id"), folds.classes) for f in folds])
+    table = pd.concat(
+        [pd.DataFrame(f.test.array("target"), f.test.array("id"), folds.classes) for f in folds]
+    )
     table[table.index < "SN012"] = (table + 1) % 6  # 11 of the 27 subjects are wrong throughout
     low, high = ferdata.score(folds, table.reset_index(names="id")).intervals["accuracy"]
     assert high - low == pytest.approx(2 * 1.96 * (11 * 16 / 27**3) ** 0.5, rel=0.1)
@@ -109,7 +131,8 @@ def test_repeats_need_a_fold_column(converted):
 def test_a_paired_comparison(folds):
     right = answers(folds)
     same, worse = (
-        ferdata.score(folds, right, against=other).comparison for other in (right, right.assign(prediction="fear"))
+        ferdata.score(folds, right, against=other).comparison
+        for other in (right, right.assign(prediction="fear"))
     )
     assert (same.intervals["accuracy"], same.p_value) == ((0, 0), 1)
     assert worse.difference["mean_class_accuracy"] == pytest.approx(6 / 7)
@@ -121,18 +144,28 @@ def test_groups_from_stored_attributes_and_from_a_users_table(folds, converted):
     guesses.loc[test.gender == "male", "prediction"] = "neutral"
     (by,) = ferdata.score(folds, guesses, by="gender").by
     assert (by.origin, by.worst) == ("people (annotator)", "male")
-    assert {group.name: group.samples for group in by.groups} == test.gender.value_counts().to_dict()
+    assert {
+        group.name: group.samples for group in by.groups
+    } == test.gender.value_counts().to_dict()
     assert all(group.small for group in by.groups)
     mine = {"ID": test.id, "Light": ["Dark", "dark", "", "bright"] * 4}
     (by,) = ferdata.score(folds, guesses, by="light", groups=mine).by
-    assert {group.name: group.samples for group in by.groups} == {"(unknown)": 4, "Dark": 8, "bright": 4}
+    assert {group.name: group.samples for group in by.groups} == {
+        "(unknown)": 4,
+        "Dark": 8,
+        "bright": 4,
+    }
     plus = converted("affectnet", "plus").split("affectnet-8", allow_partial=True)
-    assert {by.origin for by in ferdata.score(plus, answers(plus), by=["age", "race"]).by} == {"a model's estimate"}
+    assert {by.origin for by in ferdata.score(plus, answers(plus), by=["age", "race"]).by} == {
+        "a model's estimate"
+    }
 
 
 def test_without_a_split_the_stored_labels_are_scored(converted):
     data = converted("affectnet")
-    score = ferdata.score(data, data.table[data.table.partition == "val"][["id", "valence", "arousal"]])
+    score = ferdata.score(
+        data, data.table[data.table.partition == "val"][["id", "valence", "arousal"]]
+    )
     assert (score.protocol, score.metric, score.metrics["ccc"]) == (
         "stored labels, val partition",
         "rmse",
@@ -146,19 +179,32 @@ def test_the_command_and_its_formats(folds, converted, cli, tmp_path):
     assert json.loads(cli(*words, "--json").stdout)["metrics"]["mean_class_accuracy"] == 1
     assert "NOT COMPARABLE" in cli(*words).stdout
     latex = cli(*words, "--format", "latex").stdout
-    for text in (r"run\_1\%", "DLP-CNN", "0.7420", "bootstrap samples of the rows", "@misc{li2017,", "not comparable"):
+    for text in (
+        r"run\_1\%",
+        "DLP-CNN",
+        "0.7420",
+        "bootstrap samples of the rows",
+        "@misc{li2017,",
+        "not comparable",
+    ):
         assert text in latex
 
 
 def test_protocols_and_partial_copies_never_share_a_column(converted):
-    splits = [converted("rafdb").split(name, allow_partial=True) for name in ("rafdb-li2017", "rafdb-wang2020")]
+    splits = [
+        converted("rafdb").split(name, allow_partial=True)
+        for name in ("rafdb-li2017", "rafdb-wang2020")
+    ]
     scores = [ferdata.score(each, answers(each), name=f"a|{n}") for n, each in enumerate(splits)]
-    header, _, *rows = (line[2:-2].split(" | ") for line in ferdata.results_table(scores, "markdown").splitlines())
+    header, _, *rows = (
+        line[2:-2].split(" | ") for line in ferdata.results_table(scores, "markdown").splitlines()
+    )
     for method, *cells in rows:
         filled = [title for title, cell in zip(header[1:], cells, strict=True) if cell.strip()]
-        own = {r"a\|0": "rafdb-li2017 (not comparable)", r"a\|1": "rafdb-wang2020 (not comparable)"}.get(
-            method, "as published"
-        )
+        own = {
+            r"a\|0": "rafdb-li2017 (not comparable)",
+            r"a\|1": "rafdb-wang2020 (not comparable)",
+        }.get(method, "as published")
         assert filled
         assert all(own in title for title in filled)
 
@@ -168,7 +214,9 @@ def test_different_folds_of_one_name_and_scores_of_one_name_are_kept_apart(conve
         converted("ckplus").folds(3, protocol=name, allow_partial=True)
         for name in ("ckplus-10fold", "ckplus-lucey2010")
     ]
-    scores = [ferdata.score(each, answers(each), against=answers(each), name="other") for each in splits]
+    scores = [
+        ferdata.score(each, answers(each), against=answers(each), name="other") for each in splits
+    ]
     header, _, *rows = ferdata.results_table(scores, "markdown").splitlines()
     assert (header.count("3-fold, ckplus (not comparable)"), len(rows)) == (4, 2)
     with pytest.raises(FerdataError, match="own name"):
@@ -185,9 +233,13 @@ def test_every_citation_becomes_bibtex():
 
 
 def test_pandas_as_people_hold_it(converted, folds):
-    assert ferdata.score(folds, answers(folds).set_index("id"), resamples=0).metrics["accuracy"] == 1
+    assert (
+        ferdata.score(folds, answers(folds).set_index("id"), resamples=0).metrics["accuracy"] == 1
+    )
     units = converted("disfa", "labels").split("disfa-zhao2016", allow_partial=True)
-    truths = pd.DataFrame(units[0].test.array("target") > 0, columns=units.classes).assign(id=units[0].test.array("id"))
+    truths = pd.DataFrame(units[0].test.array("target") > 0, columns=units.classes).assign(
+        id=units[0].test.array("id")
+    )
     assert ferdata.score(units, truths, resamples=0).metrics["accuracy"] == 1
     with pytest.raises(TypeError, match="all the folds"):
         ferdata.score(folds[0], answers(folds))
@@ -196,6 +248,10 @@ def test_pandas_as_people_hold_it(converted, folds):
 def test_groups_join_by_subject_where_the_id_only_counts_rows(converted):
     folds = converted("ckplus").folds(3)
     subjects = sorted(set(converted("ckplus").array("subject")))
-    groups = {"ID": range(len(subjects)), "Subject ID": subjects, "site": ["a"] + ["b"] * (len(subjects) - 1)}
+    groups = {
+        "ID": range(len(subjects)),
+        "Subject ID": subjects,
+        "site": ["a"] + ["b"] * (len(subjects) - 1),
+    }
     (by,) = ferdata.score(folds, answers(folds), by="site", groups=groups, resamples=0).by
     assert [(group.name, group.subjects == 1) for group in by.groups] == [("a", True), ("b", False)]

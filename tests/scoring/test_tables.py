@@ -24,7 +24,10 @@ def test_each_direction_across_datasets_has_its_own_named_column(converted):
         converted(train).split("cross-dataset", converted(test), allow_partial=True)
         for train, test in [("rafdb", "ckplus"), ("fer2013", "ckplus"), ("ckplus", "rafdb")]
     ]
-    scores = [replace(ferdata.score(each, always(each, "fear"), resamples=0), comparable=True) for each in splits]
+    scores = [
+        replace(ferdata.score(each, always(each, "fear"), resamples=0), comparable=True)
+        for each in splits
+    ]
     assert cells(ferdata.results_table(scores, "csv", metrics="accuracy"))[0][1:] == [
         "cross-dataset, rafdb to ckplus: accuracy",
         "cross-dataset, fer2013 to ckplus: accuracy",
@@ -39,7 +42,16 @@ def test_saved_scores_make_a_table_and_a_table_by_group(converted, cli, tmp_path
     test, words = folds[0].test.table, ["--protocol", "rafdb-wang2020", "--by", "gender"]
     for expression in ("fear", "anger"):
         test.assign(prediction=expression)[["id", "prediction"]].to_csv(tmp_path / "p.csv")
-        cli("score", data.path, "p.csv", *words, "--name", f"={expression}", "-o", f"{expression}.json")
+        cli(
+            "score",
+            data.path,
+            "p.csv",
+            *words,
+            "--name",
+            f"={expression}",
+            "-o",
+            f"{expression}.json",
+        )
     words = ["table", "fear.json", "anger.json", "--format", "csv", "--percent", "--no-intervals"]
     rows = {row[0]: row[1] for row in cells(cli(*words).stdout)}
     assert rows["'=anger"] == f"{100 * (test.expression == 'anger').mean():.2f}"

@@ -23,7 +23,9 @@ def read(tmp_path):
 def saved(read, tmp_path):
     def rows(text):
         table, target = read(text)
-        splits.save_split(splits.make_folds(table, None, target, None, None, 1, 0), tmp_path / "out.csv", True)
+        splits.save_split(
+            splits.make_folds(table, None, target, None, None, 1, 0), tmp_path / "out.csv", True
+        )
         return list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
 
     return rows
@@ -62,7 +64,11 @@ def test_one_person_is_not_two_for_being_spelt_as_a_number(read):
 @pytest.mark.parametrize(
     ("text", "kind", "values"),
     [
-        ("subject;valence\na;0,5\nb;\N{MINUS SIGN}0,125\nc;n/a", "continuous", [[0.5], [-0.125], [np.nan]]),
+        (
+            "subject;valence\na;0,5\nb;\N{MINUS SIGN}0,125\nc;n/a",
+            "continuous",
+            [[0.5], [-0.125], [np.nan]],
+        ),
         ("subject,valence\na,\uff0d\uff10\uff0e\uff15\nb,1E-1", "continuous", [[-0.5], [0.1]]),
         ("subject,valence,arousal\na,-1,9\nb,1,5", "continuous", [[-1, 9], [1, 5]]),
         ("subject,AU01,au_12\na,0,1\nb,9,", "AU presence", [[0, 1], [-1, -1]]),
@@ -86,9 +92,15 @@ def test_targets(read, text, kind, values):
         (PLAIN + "Total,203,\n", "line 5: this is a row of totals"),
         (PLAIN + "d,S3,sad,very\n", "line 5: 4 cells for 3 columns"),
         (PLAIN.replace("S1,sad", 'S1,"sad'), "line 3: a quote is opened and never closed"),
-        ("subject,valence\na,0.5\nb,about 0.2", "line 3: 'about 0.2' stands where a number belongs"),
+        (
+            "subject,valence\na,0.5\nb,about 0.2",
+            "line 3: 'about 0.2' stands where a number belongs",
+        ),
         ("subject,target\na,0.5\nb,0.7\nc,#DIV/0!", "line 4: '#DIV/0!' stands where"),
-        ("subject;target\na;999\nb;1,234", "line 3: the comma in '1,234' may mark decimals or thousands"),
+        (
+            "subject;target\na;999\nb;1,234",
+            "line 3: the comma in '1,234' may mark decimals or thousands",
+        ),
         ("subject,label,emotion\na,1,2", "Choose one with --target"),
         ("subject,participant\na,1", "Choose one with --subject"),
         ("subject,label,Label\na,1,2", "two columns named label"),
@@ -109,9 +121,18 @@ def test_other_encodings_are_named_and_not_guessed(read, encoding):
 
 
 def test_a_continuous_column_named_target_is_saved(saved):
-    assert [row["target"] for row in saved("subject,target\na,-0.5\nb,\nc,0.25")] == ["-0.5", "", "0.25"]
+    assert [row["target"] for row in saved("subject,target\na,-0.5\nb,\nc,0.25")] == [
+        "-0.5",
+        "",
+        "0.25",
+    ]
 
 
 def test_formulas_stay_text(saved):
     first, second = saved("id,subject,label\n=1+1,@a,+x\n-3,b,-y")
-    assert [first["id"], first["subject"], first["target"], second["id"]] == ["'=1+1", "'@a", "'+x", "-3"]
+    assert [first["id"], first["subject"], first["target"], second["id"]] == [
+        "'=1+1",
+        "'@a",
+        "'+x",
+        "-3",
+    ]

@@ -18,7 +18,11 @@ CK_CLASSES = ("anger", "contempt", "disgust", "fear", "happiness", "sadness", "s
 CK_SUBJECTS = [f"S{600 + 3 * i}" for i in range(123)]
 CK_UNLABELLED = CK_SUBJECTS[40:45]
 CK_LABELLED = [subject for subject in CK_SUBJECTS if subject not in CK_UNLABELLED]
-DISFA_PARTS = [[2, 10, 1, 26, 27, 32, 30, 9, 16], [13, 18, 11, 28, 12, 6, 31, 21, 24], [3, 29, 23, 25, 8, 5, 7, 17, 4]]
+DISFA_PARTS = [
+    [2, 10, 1, 26, 27, 32, 30, 9, 16],
+    [13, 18, 11, 28, 12, 6, 31, 21, 24],
+    [3, 29, 23, 25, 8, 5, 7, 17, 4],
+]
 DISFA_UNITS = [1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26]
 AFFECTNET_TRAIN = [74874, 134415, 25459, 14090, 6378, 3803, 24882, 3750, 33088, 11645, 82415]
 EMPTY_IMAGE = "103/29a31ebf1567693f4644c8ba3476ca9a72ee07fe67a5860d98707a0a.jpg"
@@ -38,7 +42,9 @@ def ck_sequences():
     only_contempt = CK_LABELLED[3:63:5]
     others = [subject for subject in CK_LABELLED if subject not in only_contempt]
     codes = np.repeat([1, 2, 3, 4, 5, 6, 7], [45, 6, 59, 25, 69, 28, 83]).tolist()
-    coded = [(s, 2) for s in only_contempt] + [(others[i % 106], code) for i, code in enumerate(codes)]
+    coded = [(s, 2) for s in only_contempt] + [
+        (others[i % 106], code) for i, code in enumerate(codes)
+    ]
     coded += [(CK_SUBJECTS[i % 123], None) for i in range(266)]
     return [(subject, f"{number + 1:03}", code) for number, (subject, code) in enumerate(coded)]
 
@@ -58,7 +64,10 @@ def ckplus(tmp_path_factory):
 def ck48(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ck48")
     Image.new("L", (48, 48)).save(folder / "face.png")
-    image, names = (folder / "face.png").read_bytes(), [name.replace("happiness", "happy") for name in CK_CLASSES]
+    image, names = (
+        (folder / "face.png").read_bytes(),
+        [name.replace("happiness", "happy") for name in CK_CLASSES],
+    )
     members = {
         f"CK+48/{names[code - 1]}/{subject}_{sequence}_{frame:08}.png": image
         for subject, sequence, code in ck_sequences()
@@ -74,7 +83,9 @@ def disfa(tmp_path_factory):
     for subject in np.ravel(DISFA_PARTS):
         for unit in DISFA_UNITS:
             frames = range(1, 4845 if subject == 10 else 4846)
-            text = "".join([f"{frame},{frame % 6 if frame % 31 <= unit else 0}\r\n" for frame in frames])
+            text = "".join(
+                [f"{frame},{frame % 6 if frame % 31 <= unit else 0}\r\n" for frame in frames]
+            )
             members[f"SN{subject:03}/SN{subject:03}_au{unit}.txt"] = text
     return converted_zip(tmp_path_factory.mktemp("disfa"), members)
 
@@ -101,16 +112,23 @@ def affectnet(release, without=(), excluded=()):
         counts = {"train": AFFECTNET_TRAIN[:8], "val": [500] * 7 + [499]}
     for partition, code in without:
         counts[partition][code] -= 1
-    codes = np.concatenate([np.repeat(range(len(own)), own) for own in counts.values()]).astype(np.int8)
+    codes = np.concatenate([np.repeat(range(len(own)), own) for own in counts.values()]).astype(
+        np.int8
+    )
     dimension = np.where(codes > 8, np.nan, 0.25).astype(np.float32)
     columns = [
         Column("samples/id", np.zeros(len(codes), "S1")),
-        Column("samples/partition", np.repeat(text_array(counts), [sum(own) for own in counts.values()])),
+        Column(
+            "samples/partition",
+            np.repeat(text_array(counts), [sum(own) for own in counts.values()]),
+        ),
         Column("labels/expression", codes, {"classes": EXPRESSIONS}),
         Column("labels/valence", dimension),
         Column("labels/arousal", dimension),
     ]
-    return splits.Table({column.name: column for column in columns}, "affectnet", release, excluded=excluded)
+    return splits.Table(
+        {column.name: column for column in columns}, "affectnet", release, excluded=excluded
+    )
 
 
 def run(name, table):
@@ -139,36 +157,51 @@ def subjects(view):
 def test_ckplus_counts(ckplus, name, count, samples, classes):
     folds = ckplus.split(name)
     assert (folds.comparable, len(folds), folds.notes) == (True, count, ())
-    assert sum(len(fold.test) for fold in folds) == len(folds[0].train) + len(folds[0].test) == samples
+    assert (
+        sum(len(fold.test) for fold in folds) == len(folds[0].train) + len(folds[0].test) == samples
+    )
     assert folds.balance().counts.sum(0).tolist() == classes
 
 
 def test_ckplus_action_units(ckplus):
     folds = ckplus.split("ckplus-lucey2010-au")
     assert (folds.comparable, len(folds), sum(folds.balance().sizes)) == (True, 123, 593)
-    assert folds.classes == tuple(f"AU{u}" for u in (1, 2, 4, 5, 6, 7, 9, 11, 12, 15, 17, 20, 23, 24, 25, 26, 27))
+    assert folds.classes == tuple(
+        f"AU{u}" for u in (1, 2, 4, 5, 6, 7, 9, 11, 12, 15, 17, 20, 23, 24, 25, 26, 27)
+    )
     assert folds.balance().counts.sum(0)[[0, 1, 2]].tolist() == [148, 0, 149]
 
 
-@pytest.mark.parametrize("name", ["ckplus-10fold", "ckplus-10fold-6class", "ckplus-10fold-7class-neutral"])
+@pytest.mark.parametrize(
+    "name", ["ckplus-10fold", "ckplus-10fold-6class", "ckplus-10fold-7class-neutral"]
+)
 def test_folds_go_by_position_among_all_118_labelled_subjects(ckplus, name):
     dropped = [] if name == "ckplus-10fold" else CK_LABELLED[3:63:5]
     for number, fold in enumerate(ckplus.split(name)):
-        assert subjects(fold.test) == [subject for subject in CK_LABELLED[number::10] if subject not in dropped]
+        assert subjects(fold.test) == [
+            subject for subject in CK_LABELLED[number::10] if subject not in dropped
+        ]
 
 
 def test_the_first_frame_is_neutral_and_the_last_three_take_the_sequence_class(ckplus):
     fold = ckplus.split("ckplus-10fold-neutral")[0]
     first = fold.test[:4]
     assert first.array("frame").tolist() == [1, 5, 6, 7]
-    assert [fold.classes[code] for code in first.array("target")] == ["neutral", "anger", "anger", "anger"]
+    assert [fold.classes[code] for code in first.array("target")] == [
+        "neutral",
+        "anger",
+        "anger",
+        "anger",
+    ]
 
 
 def test_a_sample_reaches_its_first_frame_and_its_sequence(ckplus):
     test = ckplus.split("ckplus-10fold-clips")[0].test
     names = test.array("sequence").tolist()
     assert test.first_frames().array("id").tolist() == [f"{name}_00000001" for name in names]
-    assert test.sequence(2).array("id").tolist() == [f"{names[2]}_{frame:08}" for frame in range(1, 8)]
+    assert test.sequence(2).array("id").tolist() == [
+        f"{names[2]}_{frame:08}" for frame in range(1, 8)
+    ]
 
 
 @pytest.mark.parametrize("name", ["ckplus-10fold", "ckplus-10fold-6class"])
@@ -196,11 +229,17 @@ def test_ck48_has_no_neutral_frames(ck48):
 )
 def test_disfa_three_folds(disfa, name, tested, trained):
     folds = disfa.split(name)
-    assert (folds.comparable, folds.metric.name, folds.metric.averaging) == (True, "f1", "mean of folds")
+    assert (folds.comparable, folds.metric.name, folds.metric.averaging) == (
+        True,
+        "f1",
+        "mean of folds",
+    )
     assert [len(fold.test) for fold in folds] == tested
     assert [len(fold.train) for fold in folds] == trained
     assert sum(tested) == {"disfa-shao2018": 126144, "disfa-luo2022": 130814}[name]
-    assert [subjects(fold.test) for fold in folds] == [[f"SN{s:03}" for s in sorted(p)] for p in DISFA_PARTS[::-1]]
+    assert [subjects(fold.test) for fold in folds] == [
+        [f"SN{s:03}" for s in sorted(p)] for p in DISFA_PARTS[::-1]
+    ]
 
 
 @pytest.mark.parametrize(("name", "threshold"), [("disfa-luo2022", 2), ("disfa-zhao2016", 3)])
@@ -228,14 +267,19 @@ def test_au_weights_follow_the_formula_on_training_rows(disfa):
 
 def test_au_weights_are_those_that_me_graphau_ships():
     positives = np.add(
-        [1839, 1125, 5119, 2360, 1218, 4503, 10850, 4902], [1469, 879, 6653, 3558, 1287, 6187, 13206, 4123]
+        [1839, 1125, 5119, 2360, 1218, 4503, 10850, 4902],
+        [1469, 879, 6653, 3558, 1287, 6187, 13206, 4123],
     )
-    target = splits.Target("AU presence", ("",) * 8, (np.arange(87209)[:, None] < positives).astype(np.int8))
+    target = splits.Target(
+        "AU presence", ("",) * 8, (np.arange(87209)[:, None] < positives).astype(np.int8)
+    )
     shipped = [1.422290, 2.347771, 0.399672, 0.795021, 1.878217, 0.440125, 0.195583, 0.521322]
     assert au_weights(target) == pytest.approx(shipped, abs=1e-6)
 
 
-@pytest.mark.parametrize(("name", "metric"), [("rafdb-li2017", "mean_class_accuracy"), ("rafdb-wang2020", "accuracy")])
+@pytest.mark.parametrize(
+    ("name", "metric"), [("rafdb-li2017", "mean_class_accuracy"), ("rafdb-wang2020", "accuracy")]
+)
 def test_rafdb(rafdb, name, metric):
     folds = rafdb.split(name)
     (fold,) = folds
@@ -248,12 +292,18 @@ def test_rafdb_compound(tmp_path):
     train = [562, 219, 107, 130, 68, 597, 117, 444, 138, 667, 113]
     test = [135, 47, 22, 33, 18, 141, 33, 116, 38, 174, 35]
     (fold,) = raf_list(tmp_path, 4, train, test).split("rafdb-compound-li2017")
-    assert (fold.comparable, class_counts(fold.train), class_counts(fold.test)) == (True, train, test)
+    assert (fold.comparable, class_counts(fold.train), class_counts(fold.test)) == (
+        True,
+        train,
+        test,
+    )
 
 
 def test_validation_is_stratified_though_the_list_ends_in_neutral(rafdb):
     (fold,), (other,) = (rafdb.split("rafdb-li2017", val=0.1, seed=seed) for seed in (0, 1))
-    assert class_counts(fold.val) == pytest.approx([129, 28.1, 71.7, 477.2, 198.2, 70.5, 252.4], abs=1.5)
+    assert class_counts(fold.val) == pytest.approx(
+        [129, 28.1, 71.7, 477.2, 198.2, 70.5, 252.4], abs=1.5
+    )
     assert (fold.comparable, len(fold.train) + len(fold.val), len(fold.test)) == (True, 12271, 3068)
     assert len(set(fold.val.array("id")) & set(other.val.array("id"))) < 250
 
@@ -277,20 +327,30 @@ def test_weights_and_resampling_see_training_rows_only(rafdb):
     ("name", "release", "train", "test"),
     [
         *(("affectnet-7", release, 283901, 3500) for release in ("2017", "8-labels", "plus")),
-        *((name, release, 287651, 4000) for name in ("affectnet-8", "affectnet-va-8") for release in ("2017", "plus")),
+        *(
+            (name, release, 287651, 4000)
+            for name in ("affectnet-8", "affectnet-va-8")
+            for release in ("2017", "plus")
+        ),
         *((name, "8-labels", 287651, 3999) for name in ("affectnet-8", "affectnet-va-8")),
         *(("affectnet-va", release, 320739, 4500) for release in ("2017", "plus")),
     ],
 )
 def test_affectnet(name, release, train, test):
     split = run(name, affectnet(release))
-    assert (split.comparable, split.notes, np.bincount(split.roles(0)).tolist()) == (True, (), [train, 0, test])
+    assert (split.comparable, split.notes, np.bincount(split.roles(0)).tolist()) == (
+        True,
+        (),
+        [train, 0, test],
+    )
 
 
 def test_validation_on_affectnet_follows_every_class():
     table = affectnet("8-labels")
     ids = Column("samples/id", np.arange(len(table)).astype("S6"))
-    split = splits.with_validation(run("affectnet-8", replace(table, columns={**table.columns, "id": ids})), 0.05, 0)
+    split = splits.with_validation(
+        run("affectnet-8", replace(table, columns={**table.columns, "id": ids})), 0.05, 0
+    )
     carved = np.bincount(split.target.values[split.roles(0) == splits.VAL])
     assert carved == pytest.approx(np.multiply(AFFECTNET_TRAIN[:8], 0.05), abs=2)
 
@@ -302,7 +362,10 @@ def test_the_8_label_release_cannot_serve_all_valence_and_arousal():
 
 def test_known_exclusions_are_shown_and_not_refused():
     table = affectnet("2017", [("train", 1), ("train", 8)], [FAULTY_IMAGE, EMPTY_IMAGE])
-    for name, shown in (("affectnet-8", "287,650 of the published 287,651"), ("affectnet-va", "320,737 of the")):
+    for name, shown in (
+        ("affectnet-8", "287,650 of the published 287,651"),
+        ("affectnet-va", "320,737 of the"),
+    ):
         split = run(name, table)
         assert split.comparable
         assert shown in split.notes[0]
@@ -320,7 +383,10 @@ def test_one_more_missing_row_is_refused(name, other):
 
 def test_a_partial_copy_is_refused_or_stamped(ckplus):
     part = ckplus[ckplus.array("sequence") != "S600_013"]
-    with pytest.raises(PartialCopyError, match=r"(?s)samples: 978 here, 981 .*anger: 132 here, 135 .*--allow-partial"):
+    with pytest.raises(
+        PartialCopyError,
+        match=r"(?s)samples: 978 here, 981 .*anger: 132 here, 135 .*--allow-partial",
+    ):
         part.split("ckplus-10fold")
     folds = part.split("ckplus-10fold", allow_partial=True)
     assert not folds.comparable
@@ -330,7 +396,8 @@ def test_a_partial_copy_is_refused_or_stamped(ckplus):
 
 
 @pytest.mark.parametrize(
-    ("name", "train", "test"), [("rafdb-to-ckplus-li2017", 9747, 927), ("ckplus-to-rafdb-li2017", 927, 2388)]
+    ("name", "train", "test"),
+    [("rafdb-to-ckplus-li2017", 9747, 927), ("ckplus-to-rafdb-li2017", 927, 2388)],
 )
 def test_the_six_class_experiment_takes_its_files_in_either_order(rafdb, ckplus, name, train, test):
     for folds in (rafdb.split(name, ckplus), ckplus.split(name, rafdb)):
@@ -373,7 +440,11 @@ def test_a_saved_split_is_comparable_while_its_folds_are_the_protocols(ckplus, t
 
 def test_own_folds_on_a_protocols_rows(ckplus):
     folds = ckplus.folds(10, protocol="ckplus-10fold")
-    assert (folds.comparable, folds.classes, folds.balance().sizes.sum()) == (False, CK_CLASSES, 981)
+    assert (folds.comparable, folds.classes, folds.balance().sizes.sum()) == (
+        False,
+        CK_CLASSES,
+        981,
+    )
     assert folds.balance().imbalance < ckplus.split("ckplus-10fold").balance().imbalance
 
 

@@ -9,7 +9,7 @@ import pytest
 import ferdata
 from ferdata import FerdataError, manifests, synthetic
 from ferdata.errors import PartialCopyError
-from ferdata.manifests.wording import protocol_fields
+from ferdata.manifests.in_words import protocol_fields
 
 MINE = """
 name = "=Mine"
@@ -32,15 +32,23 @@ def write(tmp_path):
 
 
 def assert_same(loaded, made):
-    assert (loaded.classes, loaded.metric, loaded.comparable) == (made.classes, made.metric, made.comparable)
+    assert (loaded.classes, loaded.metric, loaded.comparable) == (
+        made.classes,
+        made.metric,
+        made.comparable,
+    )
     for one, other in zip(loaded, made, strict=True):
         for role in ("train", "val", "test"):
             for column in ("id", "target"):
-                np.testing.assert_array_equal(getattr(one, role).array(column), getattr(other, role).array(column))
+                np.testing.assert_array_equal(
+                    getattr(one, role).array(column), getattr(other, role).array(column)
+                )
 
 
 @pytest.mark.parametrize("suffix", ["csv", "json"])
-@pytest.mark.parametrize("name", [name for name in manifests.protocol_names() if manifests.protocol(name).dataset])
+@pytest.mark.parametrize(
+    "name", [name for name in manifests.protocol_names() if manifests.protocol(name).dataset]
+)
 def test_every_protocol_loads_again(converted, tmp_path, name, suffix):
     dataset = manifests.protocol(name).dataset
     data = converted(dataset, "labels" if dataset == "disfa" else None)
@@ -89,13 +97,18 @@ def test_a_json_split_binds_to_its_fingerprint(converted, tmp_path):
 )
 def test_an_own_split(converted, write, header, cells, roles):
     data = converted("rafdb")
-    path = write("own.csv", "\n".join([header, *(f"{data[row]['id']};{cell}" for row, cell in enumerate(cells))]))
+    path = write(
+        "own.csv",
+        "\n".join([header, *(f"{data[row]['id']};{cell}" for row, cell in enumerate(cells))]),
+    )
     for protocol, metric in ((None, "accuracy"), ("rafdb-li2017", "mean_class_accuracy")):
         folds = data.load_split(path, protocol=protocol)
         assert [folds.split.roles(fold).tolist() for fold in range(len(folds))] == roles
         assert (folds.comparable, folds.metric.name) == (False, metric)
         test = folds[0].test
-        assert [folds.classes[code] for code in test.array("target")] == test.table.expression.tolist()
+        assert [
+            folds.classes[code] for code in test.array("target")
+        ] == test.table.expression.tolist()
 
 
 @pytest.mark.parametrize(
@@ -124,7 +137,10 @@ def test_an_own_protocol(converted, write):
     peaks = [(data.table.expression == name).sum() for name in ("surprise", "happiness")]
     assert (folds.name, len(folds), folds.classes) == ("=Mine", 2, ("surprise", "happiness"))
     assert folds.balance().counts.sum(0).tolist() == [3 * count for count in peaks]
-    assert dict(protocol_fields(folds.split.protocol))["metric"] == "mean_class_accuracy, mean of folds"
+    assert (
+        dict(protocol_fields(folds.split.protocol))["metric"]
+        == "mean_class_accuracy, mean of folds"
+    )
     with pytest.raises(PartialCopyError, match="5,000 published"):
         data.split(write("mine.toml", MINE + "expected = [{ samples = 5000 }]"))
 
@@ -139,14 +155,23 @@ def test_an_own_protocol(converted, write):
         (LOSO + 'name = "CKPlus-10fold"', "another name"),
         (LOSO + 'dataset = "disfa"', "holds ckplus"),
         (LOSO + 'target = { type = "classes", classes = ["joy"] }', "no class joy"),
-        (LOSO + 'target = { type = "classes", classes = ["fear", "fear"] }', "fear is listed twice"),
+        (
+            LOSO + 'target = { type = "classes", classes = ["fear", "fear"] }',
+            "fear is listed twice",
+        ),
         (LOSO + 'target = { type = "AU presence", action_units = [3] }', "does not code AU 3"),
         (LOSO + 'target = { type = "AU intensity", action_units = [1, 1] }', "1 is listed twice"),
         (LOSO + "rows.first_frame_as_neutral = true", "needs frames"),
-        (LOSO + 'rows = { frames = "peak", first_frame_as_neutral = true }', "must include neutral"),
+        (
+            LOSO + 'rows = { frames = "peak", first_frame_as_neutral = true }',
+            "must include neutral",
+        ),
         (MINE + "expected = [{ classes.all = [1] }]", "each of the 2 classes"),
         ('folds = { type = "partitions", test = ["tset"] }', "tset"),
-        ('folds = { type = "partitions", train = ["test"], test = ["test"] }', "test is listed twice"),
+        (
+            'folds = { type = "partitions", train = ["test"], test = ["test"] }',
+            "test is listed twice",
+        ),
         ('folds = { type = "subject groups", test = [["S1"], ["S1"]] }', "S1 is listed twice"),
         ('folds = { type = "subject groups", test = [["S1"]] }', "not here: S1"),
         ('folds = { type = "subject position", k = 500 }', "nothing to test"),
@@ -177,7 +202,9 @@ def test_the_split_command(converted, cli, tmp_path):
 
 def test_the_folds_command(converted, cli, tmp_path):
     data = converted("ckplus")
-    facts = json.loads(cli("folds", data.path, "-k", 3, "--seed", 4, "-o", "folds.json", "--json").stdout)
+    facts = json.loads(
+        cli("folds", data.path, "-k", 3, "--seed", 4, "-o", "folds.json", "--json").stdout
+    )
     saved = json.loads((tmp_path / "folds.json").read_text())
     assert (saved["seed"], saved["fingerprint"]) == (4, data.metadata.fingerprint)
     assert facts["imbalance"] == data.folds(3, seed=4).balance().imbalance
@@ -190,16 +217,23 @@ def test_the_folds_command_on_a_table(cli, write, tmp_path):
     write("own.csv", "who,mood\na,x\nb,y\n")
     words = ["folds", "own.csv", "--loso", "--subject", "who", "--target", "mood", "--force", "-o"]
     assert "imbalance is 1.0000" in cli(*words, "out.csv").stdout
-    assert (tmp_path / "out.csv").read_text().splitlines()[1:] == ["0,a,x,,false,test,train", "1,b,y,,false,train,test"]
+    assert (tmp_path / "out.csv").read_text().splitlines()[1:] == [
+        "0,a,x,,false,test,train",
+        "1,b,y,,false,train,test",
+    ]
     assert "never written" in cli(*words, "own.csv", fails=True).stderr
 
 
 def test_the_protocols_command(cli):
-    assert [each["name"] for each in json.loads(cli("protocols", "--json").stdout)] == manifests.protocol_names()
+    assert [
+        each["name"] for each in json.loads(cli("protocols", "--json").stdout)
+    ] == manifests.protocol_names()
     assert "981 samples, 118 subjects" in cli("protocols", "ckplus-10fold").stdout
 
 
-@pytest.mark.parametrize("cells", ["0 1 1 -1 NA", "0.0 1.0 01 -1.00 nan", "0,0 1,0 1 \N{MINUS SIGN}1 n/a"])
+@pytest.mark.parametrize(
+    "cells", ["0 1 1 -1 NA", "0.0 1.0 01 -1.00 nan", "0,0 1,0 1 \N{MINUS SIGN}1 n/a"]
+)
 def test_a_fold_column_in_any_spelling(converted, tmp_path, cells):
     data, path = converted("rafdb"), tmp_path / "own.csv"
     rows = [f"{id_};{cell}\n" for id_, cell in zip(data.array("id"), cells.split(), strict=False)]

@@ -21,8 +21,17 @@ def cases(draw):
     sizes = draw(st.lists(st.integers(1, 12), min_size=2, max_size=9))
     groups = np.repeat([f"s{i}" for i in range(len(sizes))], sizes)
     rng, count = np.random.default_rng(draw(st.integers(0, 999))), len(groups)
-    targets = [rng.integers(4, size=count), rng.random((count, 3)) < 0.3, rng.normal(size=(count, 2))]
-    return groups, draw(st.sampled_from(targets)), draw(st.integers(2, len(sizes))), draw(st.integers(0, 9))
+    targets = [
+        rng.integers(4, size=count),
+        rng.random((count, 3)) < 0.3,
+        rng.normal(size=(count, 2)),
+    ]
+    return (
+        groups,
+        draw(st.sampled_from(targets)),
+        draw(st.integers(2, len(sizes))),
+        draw(st.integers(0, 9)),
+    )
 
 
 def fold_of_rows(y, groups, k, seed=0):
@@ -52,11 +61,16 @@ def test_every_row_is_tested_once_and_no_subject_crosses(case):
 def test_row_order_does_not_matter(case):
     groups, y, k, seed = case
     order = np.random.default_rng(seed).permutation(len(groups))
-    assert np.array_equal(fold_of_rows(y, groups, k, seed)[order], fold_of_rows(y[order], groups[order], k, seed))
+    assert np.array_equal(
+        fold_of_rows(y, groups, k, seed)[order], fold_of_rows(y[order], groups[order], k, seed)
+    )
 
 
 def test_repeats_really_differ():
-    tests = [frozenset(GROUPS[test]) for _, test in SubjectKFold(3, repeats=3).split(None, CLASSES, GROUPS)]
+    tests = [
+        frozenset(GROUPS[test])
+        for _, test in SubjectKFold(3, repeats=3).split(None, CLASSES, GROUPS)
+    ]
     assert len(tests) == 9
     assert max(len(one & other) for i, one in enumerate(tests) for other in tests[:i]) <= 5  # of 8
 
@@ -95,7 +109,9 @@ def test_a_rare_measurement_among_zeros_is_spread():
 
 def test_imbalance_is_the_mean_deviation_from_an_even_share():
     target = splits.Target("class", ("a", "b", "unseen"), np.array([0, 0, 0, 1, 0, 1]))
-    split = splits.make_folds(table(id=text_array("uvwxyz"), subject=text_array("111122")), None, target, None, 2, 1, 0)
+    split = splits.make_folds(
+        table(id=text_array("uvwxyz"), subject=text_array("111122")), None, target, None, 2, 1, 0
+    )
     assert splits.balance(split).counts.tolist() == [[3, 1, 0], [1, 1, 0]]
     assert splits.balance(split).imbalance == 0.25
 
@@ -134,7 +150,9 @@ def test_in_scikit_learn(routing):
     groups = {"params": {"groups": GROUPS}} if routing else {"groups": GROUPS}
     with sklearn.config_context(enable_metadata_routing=routing):
         result = cross_validate(model, FEATURES, CLASSES, cv=cv, return_indices=True, **groups)
-        search = GridSearchCV(model, {"max_depth": [1, 2]}, cv=cv).fit(FEATURES, CLASSES, groups=GROUPS)
+        search = GridSearchCV(model, {"max_depth": [1, 2]}, cv=cv).fit(
+            FEATURES, CLASSES, groups=GROUPS
+        )
     assert result["test_score"].tolist() == [1, 1, 1]
     assert (fold_of_rows(CLASSES, GROUPS, 3, seed=1)[result["indices"]["test"][2]] == 2).all()
     assert (search.best_params_, search.n_splits_) == ({"max_depth": 2}, 3)
@@ -147,7 +165,9 @@ def test_the_splitter_does_not_import_scikit_learn():
 
 def test_validation_takes_whole_training_subjects():
     own = table(id=text_array(map(str, range(120))), subject=text_array(map(str, GROUPS)))
-    plain = splits.make_folds(own, None, splits.Target("class", ("a", "b", "c"), GROUPS % 3), None, 4, 1, 0)
+    plain = splits.make_folds(
+        own, None, splits.Target("class", ("a", "b", "c"), GROUPS % 3), None, 4, 1, 0
+    )
     carved = splits.with_validation(plain, 1 / 3, 0)
     for fold in range(4):
         roles = carved.roles(fold)
@@ -162,9 +182,15 @@ def test_validation_takes_whole_training_subjects():
 @pytest.mark.parametrize("with_subjects", [False, True])
 def test_validation_keeps_exact_copies_on_one_side(with_subjects):
     ids = text_array(map(str, range(200)))
-    own = table(id=ids, image_hash=np.arange(200, dtype=np.uint64) % 100, **({"subject": ids} if with_subjects else {}))
+    own = table(
+        id=ids,
+        image_hash=np.arange(200, dtype=np.uint64) % 100,
+        **({"subject": ids} if with_subjects else {}),
+    )
     target = splits.Target("class", ("a", "b"), np.arange(200) % 2)
-    split = splits.Split.of(own, np.arange(200), target, name="all", count=1, roles=lambda _: np.zeros(200, np.int8))
+    split = splits.Split.of(
+        own, np.arange(200), target, name="all", count=1, roles=lambda _: np.zeros(200, np.int8)
+    )
     roles = splits.with_validation(split, 0.3, 0).roles(0)
     assert np.array_equal(roles[:100], roles[100:])
     assert (roles == splits.VAL).sum() == 60

@@ -28,7 +28,12 @@ def test_the_current_versions_have_their_files():
 @pytest.mark.parametrize("name", FILES)
 def test_a_format_1_file_opens_whole(name, tmp_path):
     data = ferdata.open(FIRST / name)
-    assert (data.metadata.dataset, data.storage, len(data), ferdata.verify(FIRST / name).split(":")[1]) == FILES[name]
+    assert (
+        data.metadata.dataset,
+        data.storage,
+        len(data),
+        ferdata.verify(FIRST / name).split(":")[1],
+    ) == FILES[name]
     (batch,) = data.batches(99, columns=data.columns)
     with h5py.File(FIRST / name, "r") as file:
         for column, stored in (item for group in COLUMN_GROUPS for item in file[group].items()):
@@ -39,7 +44,9 @@ def test_a_format_1_file_opens_whole(name, tmp_path):
             for image, start, length in zip(
                 batch["image"], file["encoded/offset"], file["encoded/length"], strict=True
             ):
-                assert np.array_equal(image, Image.open(io.BytesIO(file["encoded/data"][start : start + length])))
+                assert np.array_equal(
+                    image, Image.open(io.BytesIO(file["encoded/data"][start : start + length]))
+                )
     derived = ferdata.open(*ferdata.convert(FIRST / name, tmp_path / "derived.h5"))
     assert derived.metadata.fingerprint == data.metadata.fingerprint
 
@@ -51,8 +58,13 @@ def test_a_version_1_split_loads(name):
         ["fear", "happiness"],
         ["anger", "contempt", "sadness", "surprise"],
     ]
-    assert ([len(fold.train) for fold in folds], folds.metric.name) == ([4, 2], "mean_class_accuracy")
+    assert ([len(fold.train) for fold in folds], folds.metric.name) == (
+        [4, 2],
+        "mean_class_accuracy",
+    )
 
 
 def test_a_saved_score_still_makes_a_table():
-    assert "always fear,0.1667 (0.0375 to 0.2500)" in ferdata.results_table([FIRST / "score.json"], "csv")
+    assert "always fear,0.1667 (0.0375 to 0.2500)" in ferdata.results_table(
+        [FIRST / "score.json"], "csv"
+    )

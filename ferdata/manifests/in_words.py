@@ -23,7 +23,9 @@ def protocol_fields(protocol: spec.Protocol) -> list[tuple[str, str]]:
         ("folds", f"{_folds(protocol.folds)}; {_PROVENANCE[protocol.folds.provenance]}"),
         (
             "metric",
-            f"{metric.name}, {metric.averaging}" if metric else "accuracy for classes, f1 for action units; pooled",
+            f"{metric.name}, {metric.averaging}"
+            if metric
+            else "accuracy for classes, f1 for action units; pooled",
         ),
         *(("counts", _counts(expected)) for expected in protocol.expected),
         *(("result", f"{r.method}: {r.metric} {r.value:g} ({r.source})") for r in protocol.results),
@@ -37,7 +39,9 @@ def _rows(protocol: spec.Protocol) -> str:
         bases = [*protocol.folds.base.classes.values(), *protocol.folds.base.action_units.values()]
         return f"each file's rows under its base protocol: {', '.join(bases)}"
     rows = protocol.rows
-    words = [f"{protocol.dataset or 'any dataset'}: {_FRAMES.get(rows.frames, 'every row that has the target')}"]
+    words = [
+        f"{protocol.dataset or 'any dataset'}: {_FRAMES.get(rows.frames, 'every row that has the target')}"
+    ]
     words += ["and its first frame as neutral"] * rows.first_frame_as_neutral
     words += [f"of the classes {', '.join(rows.expressions)}"] * bool(rows.expressions)
     return ", ".join(words + [f"without those flagged {flag}" for flag in rows.without])
@@ -57,7 +61,9 @@ def _target(protocol: spec.Protocol) -> str:
         case spec.Dimensions():
             return "valence and arousal"
     if isinstance(protocol.folds, spec.Across):
-        return ", ".join(protocol.folds.classes) or "the classes or action units that both files have"
+        return (
+            ", ".join(protocol.folds.classes) or "the classes or action units that both files have"
+        )
     return "the stored labels"
 
 
@@ -65,11 +71,15 @@ def _folds(folds: spec.Folds) -> str:
     match folds:
         case spec.Partitions():
             roles = {"train": folds.train, "validate": folds.val, "test": folds.test}
-            return ", ".join(f"{role} on {' + '.join(names)}" for role, names in roles.items() if names)
+            return ", ".join(
+                f"{role} on {' + '.join(names)}" for role, names in roles.items() if names
+            )
         case spec.SubjectPosition():
             return f"{folds.k}: the labelled subject at position i, from 0, is tested in fold i mod {folds.k}"
         case spec.SubjectGroups():
-            return "; ".join(f"fold {fold} tests {' '.join(group)}" for fold, group in enumerate(folds.test))
+            return "; ".join(
+                f"fold {fold} tests {' '.join(group)}" for fold, group in enumerate(folds.test)
+            )
         case spec.Across():
             return f"train on {folds.train or 'the first file'}, test on the other"
         case spec.LeaveOneSubjectOut():

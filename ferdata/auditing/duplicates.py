@@ -9,7 +9,7 @@ from ferdata.auditing.matching import similarities
 from ferdata.auditing.neighbours import candidates
 from ferdata.auditing.pool import Pool
 from ferdata.images import Pixels
-from ferdata.splits.chance import Chance
+from ferdata.randomness import RandomGenerator
 from ferdata.splits.linking import linked
 from ferdata.store import Array, Rows
 
@@ -39,7 +39,11 @@ class Twins:
         held = np.isin(self.exact, self.exact[samples & (self.exact >= 0)]) | samples
         for a, b in (self.pairs[one != other].T, self.pairs[one != other].T[::-1]):
             direct[a[held[b]]] = True
-        return np.asarray(reached[self.near] | direct | np.isin(self.exact, self.exact[direct & (self.exact >= 0)]))
+        return np.asarray(
+            reached[self.near]
+            | direct
+            | np.isin(self.exact, self.exact[direct & (self.exact >= 0)])
+        )
 
 
 def find_twins(pool: Pool, threshold: float, most: int | None = None) -> Twins:
@@ -49,7 +53,7 @@ def find_twins(pool: Pool, threshold: float, most: int | None = None) -> Twins:
     _, first, inverse = np.unique(hashes.astype("S"), return_index=True, return_inverse=True)
     original = np.where(hashes == "", np.arange(pool.size), first[inverse])
     distinct = np.flatnonzero((original == np.arange(pool.size)) & has_pixels)
-    searched = np.sort(distinct[Chance(0).permutation(len(distinct))[:most]])
+    searched = np.sort(distinct[RandomGenerator(0).permutation(len(distinct))[:most]])
     thumbnails = pool.thumbnails(searched)
     blank = np.zeros(pool.size, bool)
     blank[searched] = np.ptp(thumbnails, axis=(1, 2)) <= _BLANK_RANGE
@@ -69,7 +73,13 @@ def find_twins(pool: Pool, threshold: float, most: int | None = None) -> Twins:
     places = np.where(sequence >= 0, pool.size * (1 + pool.file) + sequence, np.arange(pool.size))
     near = _numbered(leader[original], places, leader[pairs.ravel()])
     return Twins(
-        _numbered(original, places, pairs[:0, 0]), near, pairs, scores, blank[original], len(searched), len(distinct)
+        _numbered(original, places, pairs[:0, 0]),
+        near,
+        pairs,
+        scores,
+        blank[original],
+        len(searched),
+        len(distinct),
     )
 
 
@@ -77,7 +87,10 @@ def _leaders(thumbnails: Pixels, pairs: Array, threshold: float) -> Rows:
     """For each image, the one that leads its group. Every member matches the leader itself, so nothing chains."""
     leader = np.arange(len(thumbnails))
     while len(pairs):
-        component, degree = linked(len(leader), *pairs.T), np.bincount(pairs.ravel(), minlength=len(leader))
+        component, degree = (
+            linked(len(leader), *pairs.T),
+            np.bincount(pairs.ravel(), minlength=len(leader)),
+        )
         members = defaultdict(list)
         for image in np.flatnonzero(degree).tolist():
             members[component[image]].append(image)
@@ -88,7 +101,12 @@ def _leaders(thumbnails: Pixels, pairs: Array, threshold: float) -> Rows:
         unknown = np.flatnonzero(~joins)
         for mirrored in (False, True):
             joins[unknown] |= (
-                similarities(thumbnails, joining[unknown, 0], joining[unknown, 1], np.full(len(unknown), mirrored))
+                similarities(
+                    thumbnails,
+                    joining[unknown, 0],
+                    joining[unknown, 1],
+                    np.full(len(unknown), mirrored),
+                )
                 >= threshold
             )
         leader[joining[joins, 1]] = joining[joins, 0]
