@@ -1,4 +1,7 @@
-"""Time and memory of every command and call: python benchmarks/commands.py [tiny ckplus tenfold affectnet disfa]"""
+"""Time and memory of every command and call.
+
+python benchmarks/commands.py [tiny ckplus tenfold affectnet disfa]
+"""
 
 import csv
 import sys
@@ -15,7 +18,8 @@ CALLS = {
     "open, table": "ds.table",
     "1,000 samples": "[ds[n % len(ds)] for n in range(1000)]",
     "an epoch": "sum(1 for _ in ds.batches(256, shuffle=True))",
-    "an epoch, aligned": "sum(1 for _ in ds[ds.croppable()].batches(256, shuffle=True, size=32, crop='aligned'))",
+    "an epoch, aligned": "sum(1 for _ in ds[ds.croppable()].batches(256, shuffle=True, size=32, "
+    "crop='aligned'))",
     "each fold's views": "[fold.test for fold in ds.split(protocol, allow_partial=True)]",
 }
 

@@ -71,7 +71,10 @@ def table(header: list[str], rows: list[list[object]]) -> None:
 
 
 def texture(width: int, height: int, seed: int) -> Image.Image:
-    """Detail at every scale, so that it compresses and decodes like a photograph and not like a drawing."""
+    """Detail at every scale.
+
+    So that it compresses and decodes like a photograph and not like a drawing.
+    """
     rng, total = np.random.default_rng(seed), np.full((height, width, 3), 128.0)
     for cell, strength, channels in ((64, 40, 3), (16, 22, 1), (4, 11, 1), (1, 3, 1)):
         for channel in range(channels):

@@ -1,4 +1,7 @@
-"""Conversion against the scripts that people write: python benchmarks/converting.py [fer2013 affectnet disfa scale]"""
+"""Conversion against the scripts that people write.
+
+python benchmarks/converting.py [fer2013 affectnet disfa scale]
+"""
 
 import json
 import sys

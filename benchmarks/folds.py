@@ -54,7 +54,10 @@ def floor(labels, k):
 
 
 def swap_search(subjects, labels, k, rng, restarts=300):
-    """The plain search that sets the bar: the best swap until none gains, from many random starts."""
+    """The plain search that sets the bar: the best swap until none gains.
+
+    From many random starts.
+    """
     counts = np.array(
         [indicators(labels)[subjects == subject].sum(0) for subject in np.unique(subjects)]
     )

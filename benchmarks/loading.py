@@ -1,4 +1,7 @@
-"""Shuffled batches against the peers: python benchmarks/loading.py [headline work others opening tensorflow]"""
+"""Shuffled batches against the peers.
+
+python benchmarks/loading.py [headline work others opening tensorflow]
+"""
 
 import os
 import statistics
@@ -22,7 +25,7 @@ import ferdata
 from ferdata import synthetic
 from ferdata.bridges.torch import Dataset, Loader
 from ferdata.exporting import folders
-from ferdata.work import threaded
+from ferdata.parallel import threaded
 
 COUNT, ROUNDS = 10_240, 3
 CHART = Path(__file__).parents[1] / "docs/loading.svg"
@@ -87,7 +90,7 @@ def headline(inputs):
 
     def copy_only(start):
         rows, pixels = np.arange(start, start + 256), own(threading.current_thread().name)
-        return np.take(inputs.array.selection.store.images, rows, axis=0, out=pixels, mode="wrap")
+        return np.take(inputs.array.files[0].images, rows, axis=0, out=pixels, mode="wrap")
 
     class Bare:
         def __init__(self, function, items):
@@ -274,7 +277,8 @@ def opening(inputs):
 def tensorflow(inputs):
     from ferdata.bridges.tensorflow import dataset
 
-    # The peer goes first: once a generator has run, TensorFlow changes the allocator, which halves the peer's rate.
+    # The peer goes first: once a generator has run, TensorFlow changes the allocator, which halves
+    # the peer's rate.
     measured = rates({"tf.data, decoding files": peers.tf_data(inputs.tree, 256)})
     for name, data in (("ferdata, encoded", inputs.encoded), ("ferdata, array", inputs.array)):
         measured |= rates(

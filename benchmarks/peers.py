@@ -1,4 +1,7 @@
-"""Other ways to get shuffled batches. Each gives an iterable of batches of images, to loop over once an epoch."""
+"""Other ways to get shuffled batches.
+
+Each gives an iterable of batches of images, to loop over once an epoch.
+"""
 
 import os
 from pathlib import Path

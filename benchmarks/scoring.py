@@ -1,4 +1,7 @@
-"""Scoring and the HOG baseline against plain scikit-learn: python benchmarks/scoring.py [bootstrap hog leakage]"""
+"""Scoring and the HOG baseline against plain scikit-learn.
+
+python benchmarks/scoring.py [bootstrap hog leakage]
+"""
 
 import sys
 import time

@@ -1,33 +1,41 @@
 """Writing CSV that spreadsheets read as it was meant."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from typing import Any, BinaryIO
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 Columns = Mapping[str, Sequence[Any]]  # each of text alone, or of numbers and None
 
 _FORMULA = re.compile(r"'*(?![-+]?[\d.]+$)[-=+@\t\r]")
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
-_NOT_PLAIN = re.compile(r"""[",\r\n]|\0'*[-=+@\t]""")  # in texts that each follow a NUL
+_MAY_HOLD_A_FORMULA = re.compile(r"\0'*[-=+@\t\r]")  # in texts that each follow a NUL
 
 
 def write_csv(file: BinaryIO, blocks: Iterable[Columns]) -> None:
-    """Column by column, as the csv module takes ten times as long over AffectNet's 40 million numbers."""
+    """Write blocks of rows with the same columns, under one header."""
     for index, block in enumerate(blocks):
-        rows = zip(*map(_spelt, block.values()), strict=True)
-        lines = map(",".join, rows if index else chain([_spelt(list(block))], rows))
-        file.write("\n".join([*lines, ""]).encode())
+        if index == 0:
+            file.write(csv_text([[as_cell(name) for name in block]]).encode())
+        rows = list(zip(*map(_as_cells, block.values()), strict=True))
+        file.write(csv_text(rows).encode())
+
+
+def csv_text(rows: Sequence[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    if "\r" in text.getvalue():  # before Python 3.13, the writer leaves that one unquoted
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue()
 
 
 def as_cell(text: str) -> str:
-    """Text that keeps to its cell, and that a spreadsheet will not run as a formula."""
-    text = f"'{text}" if _FORMULA.match(text) else text
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def from_cell(cell: str) -> str:
@@ -37,12 +45,15 @@ def from_cell(cell: str) -> str:
 def number_cells(columns: NDArray[Any]) -> list[list[Any]]:
     """Stored numbers as plain ones, with None for what is missing."""
     missing = np.isnan(columns) if columns.dtype.kind == "f" else columns < 0
-    cells = shortest(columns) if columns.dtype == np.float32 else columns
-    return list((np.where(missing, None, cells) if missing.any() else cells).tolist())  # type: ignore[call-overload]
+    cells = shortest(columns).astype(object)
+    cells[missing] = None
+    return list(cells.tolist())
 
 
-def shortest(values: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Doubles that print as the float32s would: 0.1, and not 0.10000000149011612."""
+def shortest(values: NDArray[Any]) -> NDArray[Any]:
+    """For float32s, doubles that print as they would: 0.1, and not 0.10000000149011612."""
+    if values.dtype != np.float32:
+        return values
     exact = short = values.astype(float)
     with np.errstate(all="ignore"):
         unit = 10 ** -np.floor(np.log10(np.abs(exact)))
@@ -53,7 +64,8 @@ def shortest(values: NDArray[np.float32]) -> NDArray[np.float64]:
     return short
 
 
-def _spelt(cells: Sequence[Any]) -> Sequence[str]:
-    if cells and not isinstance(cells[0], str):
-        return msgspec.json.encode(cells)[1:-1].decode().replace("null", "").split(",")
-    return [*map(as_cell, cells)] if _NOT_PLAIN.search("\0".join(["", *cells])) else cells
+def _as_cells(column: Sequence[Any]) -> Sequence[Any]:
+    is_text = len(column) > 0 and isinstance(column[0], str)
+    if is_text and _MAY_HOLD_A_FORMULA.search("\0" + "\0".join(column)):
+        return [as_cell(text) for text in column]
+    return column

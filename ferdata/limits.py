@@ -12,3 +12,4 @@ ANNOTATION_BYTES = 256 << 10  # of a file about one sample
 LINE_BYTES = 1 << 20
 TABLE_BYTES = 256 << 20  # of a table or split file of your own
 CLASSES = 1000  # of a target of your own
+FOLD_COLUMNS = 1000  # of a saved split

@@ -1,6 +1,7 @@
 """Temporary folders that do not pile up, even after a kill -9.
 
-Each holds a lock, which the system frees when its process ends. Making one removes its unlocked neighbours.
+Each holds a lock, which the system frees when its process ends. Making one removes its unlocked
+neighbours.
 """
 
 import os

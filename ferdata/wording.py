@@ -11,6 +11,7 @@ _NUMBER = re.compile(r"0*([0-9]+)")
 
 def natural(text: str) -> str:
     """A sort key under which numbers compare by value: `train/9` comes before `train/10`."""
+    # Each number gets its count of digits in front. The text itself settles ties.
     return _NUMBER.sub(lambda number: f"0{chr(len(number[1]))}{number[1]}", text) + "\0" + text
 
 
@@ -26,12 +27,13 @@ def counted(count: int, noun: str) -> str:
 
 def aligned(rows: Sequence[Sequence[object]]) -> list[str]:
     """The lines of an indented table. A column that holds numbers is set to the right."""
-    cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
-    formats = [
-        f"{'>' if isinstance(last, int) else '<'}{max(map(len, column))}"
-        for column, last in zip(zip(*cells, strict=True), rows[-1], strict=True)
-    ]
-    return ["  " + "  ".join(map(format, row, formats)).rstrip() for row in cells]
+    columns = []
+    for column in zip(*rows, strict=True):
+        cells = [f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in column]
+        width = max(map(len, cells))
+        justify = str.rjust if isinstance(column[-1], int) else str.ljust
+        columns.append([justify(cell, width) for cell in cells])
+    return ["  " + "  ".join(row).rstrip() for row in zip(*columns, strict=True)]
 
 
 def layout(fields: list[tuple[str, str]]) -> Iterator[str]:

@@ -20,7 +20,10 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 @pytest.fixture(scope="session")
 def download(tmp_path_factory):
-    """download(dataset, layout) -> (folder, truth), made once. Copy the folder before changing it."""
+    """download(dataset, layout) -> (folder, truth), made once.
+
+    Copy the folder before changing it.
+    """
     made = {}
 
     def get(dataset, layout=None):

@@ -1,16 +1,18 @@
 """One module a dataset: members in, a table of samples and the whereabouts of each image out."""
 
-from ferdata.adapters import affectnet, ckplus, disfa, fer2013, rafdb
+from importlib import import_module
+
+from ferdata.adapters import file_names
 from ferdata.adapters.contract import Adapter, Parts, Pattern, Request
 from ferdata.adapters.samples import Samples
+from ferdata.manifests import Manifest
 
-ADAPTERS: dict[str, Adapter] = {
-    "affectnet": affectnet.ADAPTER,
-    "ckplus": ckplus.ADAPTER,
-    "disfa": disfa.ADAPTER,
-    "fer2013": fer2013.ADAPTER,
-    "rafdb": rafdb.BASIC,
-    "rafdb-compound": rafdb.COMPOUND,
-}
+__all__ = ["Adapter", "Parts", "Pattern", "Request", "Samples", "adapter_of"]
 
-__all__ = ["ADAPTERS", "Adapter", "Parts", "Pattern", "Request", "Samples"]
+
+def adapter_of(manifest: Manifest) -> Adapter:
+    if manifest.file_names:
+        return file_names.adapter(manifest.file_names)
+    module, _, name = manifest.adapter.partition(":")
+    adapter: Adapter = getattr(import_module(f"ferdata.adapters.{module}"), name)
+    return adapter

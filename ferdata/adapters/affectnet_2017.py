@@ -8,15 +8,16 @@ from itertools import chain, islice
 
 import numpy as np
 
-from ferdata import limits, tables
+from ferdata import delimited, limits
 from ferdata.adapters.contract import COPY, Parts, Pattern, Request
 from ferdata.adapters.parsing import conflict, points, unreadable, whole
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member, open_in_order
 from ferdata.errors import FerdataError, UnusableError
-from ferdata.store import EXPRESSIONS, text_array
+from ferdata.progress import progress
+from ferdata.store import text_array
+from ferdata.vocabulary import EXPRESSIONS
 from ferdata.wording import some
-from ferdata.work import progress
 
 _FILE = r"[0-9a-f]{56}\.\w+"
 _PATH = re.compile(rf"\d+[/\\]{_FILE}".encode(), re.IGNORECASE)
@@ -43,11 +44,12 @@ PATTERNS = {
 
 
 def read(parts: Parts, request: Request) -> Samples:
-    wanted = ["train", "val", "auto"] if request.machine_labels else ["train", "val"]
+    wanted = ["train", "val", "auto"] if request.wants("machine_labels") else ["train", "val"]
     lists = {member: partition for partition in wanted for member in parts[f"{partition} list"]}
     if not lists:
         raise UnusableError(
-            "AffectNet's training.csv and validation.csv are missing. Add Manually_Annotated_file_lists.zip; "
+            "AffectNet's training.csv and validation.csv are missing. Add "
+            "Manually_Annotated_file_lists.zip; "
             "the automatically annotated part comes only with --machine-labels."
         )
     first: dict[str, tuple[Member, int]] = {}
@@ -109,24 +111,24 @@ def _rows(members: list[Member]) -> Iterator[tuple[Member, int, list[str]]]:
     with progress("Reading labels", unit=" rows") as bar:
         for member, stream in open_in_order(members):
             with io.TextIOWrapper(stream, "utf-8-sig", errors="replace", newline="") as text:
-                lines = tables.bounded_lines(text, member.path)
+                lines = delimited.bounded_lines(text, member.path)
                 top = list(islice(lines, 50))
                 header = _header(member, top)
                 order = [header.names.index(name) for name in _NAMES]
-                for line, cells in tables.rows(chain(top, lines), header, member.path):
+                for line, cells in delimited.rows(chain(top, lines), header, member.path):
                     yield member, line, [cells[index] for index in order]
                     bar.update()
 
 
-def _header(member: Member, top: list[str]) -> tables.Header:
-    if header := tables.find_header(top, lambda names: set(_NAMES) <= set(names)):
+def _header(member: Member, top: list[str]) -> delimited.Header:
+    if header := delimited.find_header(top, lambda names: set(_NAMES) <= set(names)):
         return header
     # validation.csv also circulates without one, and its first row must not be lost.
-    if row := tables.find_header(
+    if row := delimited.find_header(
         top, lambda cells: any(map(_PLAIN_PATH.fullmatch, cells[: 1 - len(_NAMES)]))
     ):
         before = next(index for index, cell in enumerate(row.names) if _PLAIN_PATH.fullmatch(cell))
-        return tables.Header(row.line - 1, row.delimiter, [""] * before + _NAMES)
+        return delimited.Header(row.line - 1, row.delimiter, [""] * before + _NAMES)
     raise FerdataError(
         f"{member.path} lacks AffectNet's columns: {', '.join(_NAMES)}. Get the file again."
     )
@@ -135,7 +137,7 @@ def _header(member: Member, top: list[str]) -> tables.Header:
 def _parse(cells: list[str]) -> bytes:
     if "/" not in cells[0].replace("\\", "/") or len(cells[0]) > limits.NAME_LENGTH:
         raise ValueError("it names no image")
-    *box, landmarks, expression, valence, arousal = map(tables.decimal, cells[1:])
+    *box, landmarks, expression, valence, arousal = map(delimited.decimal, cells[1:])
     values = np.full(_WIDTH, np.nan, np.float32)
     values[:3] = whole(expression, range(len(EXPRESSIONS))), float(valence), float(arousal)
     if not {"", "null"} & {cell.lower() for cell in box}:

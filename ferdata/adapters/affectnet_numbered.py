@@ -1,4 +1,4 @@
-"""The 8-label release and AffectNet+: numbered 224x224 images, each with annotation files of its own."""
+"""The 8-label release and AffectNet+: numbered images, each with annotation files of its own."""
 
 import io
 import json
@@ -16,7 +16,8 @@ from ferdata.adapters.parsing import points, whole
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.errors import FerdataError, UnusableError
-from ferdata.store import EXPRESSIONS, Array
+from ferdata.store import Array
+from ferdata.vocabulary import EXPRESSIONS
 
 _SETS = {
     "train_set": "train",
@@ -79,16 +80,21 @@ def read_8_labels(parts: Parts, request: Request) -> Samples:
 
 
 def read_plus(parts: Parts, request: Request) -> Samples:
-    labels = parts["plus labels"] + (parts["auto plus labels"] if request.machine_labels else [])
+    labels = parts["plus labels"] + (
+        parts["auto plus labels"] if request.wants("machine_labels") else []
+    )
     if not labels:
         raise UnusableError(
-            "The human_annotated part of AffectNet+ is missing. Put all the zip parts in one folder; "
+            "The human_annotated part of AffectNet+ is missing. Put all the zip parts in one "
+            "folder; "
             "the no_human_annotated part comes only with --machine-labels."
         )
     samples = _numbered(map(_id, labels))
     # Without its parent folder, train_set/images is named as in the 8-label release.
     images = parts["plus images"] + ([] if parts["arrays"] else parts["images"])
-    samples.add_files(images + (parts["auto plus images"] if request.machine_labels else []), _id)
+    samples.add_files(
+        images + (parts["auto plus images"] if request.wants("machine_labels") else []), _id
+    )
     keys = {
         name: request.manifest.columns[f"attributes/{name}"].classes
         for name in ("gender", "race", "pose")
@@ -152,7 +158,7 @@ def _id(member: Member) -> str:
 
 
 def _load(data: bytes) -> Array:
-    """A flat array from a .npy file. `np.load` spends twenty times as long on each tiny file's header."""
+    """A flat array from a .npy file. `np.load` takes twenty times as long over each header."""
     start = data.index(b"\n", 10) + 1
     dtype, count = _layout(data[:start])
     return np.frombuffer(data, dtype, count, start)

@@ -5,13 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from ferdata.adapters.class_folders import CLASS, CODES, read_class_folders
+from ferdata.adapters.class_folders import CLASS, read_class_folders
 from ferdata.adapters.contract import IMAGE, Adapter, Parts, Pattern, Request
 from ferdata.adapters.parsing import numbers, pairs, points, whole
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.manifests import Manifest
 from ferdata.store import Array
+from ferdata.vocabulary import CODES
 
 _NATIVE = [
     CODES[name]
@@ -52,7 +53,8 @@ def read(parts: Parts, request: Request) -> Samples:
         samples.add("labels/native_code", np.int8)[:] = [
             _NATIVE.index(c) if c >= 0 else -1 for c in expression
         ]
-        # Some class-folder copies file a sequence's first frame under neutral; its last label is its own.
+        # Some class-folder copies file a sequence's first frame under neutral; its last label is
+        # its own.
         last = {
             id_[:8]: code for id_, code in zip(samples.ids, expression, strict=True) if code > 0
         }
@@ -111,7 +113,7 @@ def _named_id(member: Member) -> str:
 
 
 def _true_id(renamed: dict[str, str], member: Member) -> str:
-    """The folder says which sequence a file belongs to; a flat copy has only the errata to go by."""
+    """The folder says which sequence a file belongs to; a flat copy has only the errata."""
     if folder := _IN_SEQUENCE_FOLDER.match(member.name):
         return f"{folder[0].upper()}_{folder[1]}{_named_id(member)[8:]}"
     return renamed.get(_stem(member), _named_id(member))

@@ -7,23 +7,7 @@ import numpy as np
 from ferdata.adapters.parsing import conflict
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
-from ferdata.store import EXPRESSIONS
-
-CODES = {name: code for code, name in enumerate(EXPRESSIONS[:8])}
-CODES |= {
-    spelling: CODES[name]
-    for name, spelling in [
-        ("anger", "angry"),
-        ("disgust", "disgusted"),
-        ("fear", "fearful"),
-        ("happiness", "happy"),
-        ("sadness", "sad"),
-        ("surprise", "surprised"),
-    ]
-}
-PARTITIONS = {"train": "train", "training": "train", "test": "test"} | dict.fromkeys(
-    ("val", "valid", "validation"), "val"
-)
+from ferdata.vocabulary import CODES, PARTITIONS
 
 CLASS = f"({'|'.join(CODES)})"
 PARTITION = f"({'|'.join(PARTITIONS)})"

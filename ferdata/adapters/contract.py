@@ -1,4 +1,4 @@
-"""What an adapter is: patterns that give files their parts, and a function that reads those parts."""
+"""An adapter: patterns that give files their parts, and a function that reads those parts."""
 
 import re
 from collections import defaultdict
@@ -19,8 +19,8 @@ COPY = r"(?: ?\(\d+\))?"  # what a browser adds to the name of a second download
 class Pattern:
     """Recognises files by their name and the end of their folder's path, in any letter case.
 
-    `test` looks inside a file whose name fits. A `weak` pattern would fit other datasets too, so it counts
-    only when its dataset is asked for by name.
+    `test` looks inside a file whose name fits. A `weak` pattern would fit other datasets too, so it
+    counts only when its dataset is asked for by name.
     """
 
     def __init__(
@@ -56,10 +56,11 @@ class Request:
 
     manifest: Manifest
     release: str
+    options: Mapping[str, str]  # a value for each that the manifest declares
     labels_only: bool = False
-    images: str = "aligned"
-    camera: str = "left"
-    machine_labels: bool = False
+
+    def wants(self, option: str) -> bool:
+        return self.options[option] == "yes"
 
 
 @dataclass(frozen=True)

@@ -30,11 +30,12 @@ PATTERNS = {
 def read(parts: Parts, request: Request) -> Samples:
     if not parts["labels"]:
         raise UnusableError("DISFA's labels are missing. Add ActionUnit_Labels.zip.")
-    videos = [] if request.labels_only else parts[request.camera]
-    other = "right" if request.camera == "left" else "left"
+    videos = [] if request.labels_only else parts[request.options["camera"]]
+    other = "right" if request.options["camera"] == "left" else "left"
     if parts[other] and not videos and not request.labels_only:
         raise FerdataError(
-            f"DISFA's {request.camera} camera is missing. Add its zip, use the other with --camera {other}, "
+            f"DISFA's {request.options['camera']} camera is missing. Add its zip, use the other "
+            f"with --camera {other}, "
             "or convert the labels alone with --labels-only."
         )
     units = request.manifest.columns["labels/au_intensity"].action_units
@@ -50,7 +51,7 @@ def read(parts: Parts, request: Request) -> Samples:
     }
     samples.videos = {video: rows[_subject(video)] for video in videos}
     if videos:
-        samples.notes.append(f"The frames are from the {request.camera} camera.")
+        samples.notes.append(f"The frames are from the {request.options['camera']} camera.")
     samples.add_text("samples/subject", lambda id_: id_[:5])
     samples.columns["samples/sequence"] = samples.columns["samples/subject"]
     samples.add("samples/frame", np.int32)[:] = [int(id_[6:]) for id_ in ids]
@@ -62,7 +63,11 @@ def read(parts: Parts, request: Request) -> Samples:
             failed[own[first - 1 : last]] = 1
     if parts["landmarks"]:
         # They were tracked in the left camera's frames.
-        path = "geometry/landmarks" if request.camera == "left" else "geometry/original_landmarks"
+        path = (
+            "geometry/landmarks"
+            if request.options["camera"] == "left"
+            else "geometry/original_landmarks"
+        )
         _read_landmarks(samples, parts["landmarks"], rows, samples.add(path, np.float32, 66, 2))
     return samples
 
@@ -93,7 +98,8 @@ def _read_levels(members: list[Member], units: Sequence[int], filmed: set[str]) 
         f"{s}_au{unit}.txt" for s in subjects for unit in units if (s, unit) not in files
     ]:
         raise FerdataError(
-            f"DISFA's labels are incomplete: {some(absent)} cannot be found, and a missing file does not mean "
+            f"DISFA's labels are incomplete: {some(absent)} cannot be found, and a missing file "
+            "does not mean "
             "an absent action unit. Get ActionUnit_Labels.zip again."
         )
     for subject in subjects:
@@ -102,7 +108,8 @@ def _read_levels(members: list[Member], units: Sequence[int], filmed: set[str]) 
         )
         if len(few) != len(many):
             raise FerdataError(
-                f"{short.path} is cut short: it has {len(few):,} frames, and {long.basename} has {len(many):,}. "
+                f"{short.path} is cut short: it has {len(few):,} frames, and {long.basename} has "
+                f"{len(many):,}. "
                 "Get ActionUnit_Labels.zip again."
             )
     return {
@@ -130,7 +137,8 @@ def _read_landmarks(
         numbered[_subject(member), bool(named)][member] = int(number)
     ids: dict[Member, str] = {}
     for (subject, has_subject), files in numbered.items():
-        # Files named after their subject count from 0. The others count from 1, unless they start at 0
+        # Files named after their subject count from 0. The others count from 1, unless they start
+        # at 0
         # and stop short of the last frame's number.
         from_zero = has_subject or (
             min(files.values()) == 0 and max(files.values()) < len(rows.get(subject, ()))
@@ -152,7 +160,8 @@ def _read_landmarks(
         samples.notes.append(f"The landmark files of these frames do not load: {some(broken)}.")
     if surplus := [member.basename for member, id_ in ids.items() if id_ not in samples.row]:
         samples.notes.append(
-            f"Ignored {counted(len(surplus), 'landmark file')} of no labelled frame: {some(surplus)}."
+            f"Ignored {counted(len(surplus), 'landmark file')} of no labelled frame: "
+            f"{some(surplus)}."
         )
     if gaps := [samples.ids[row] for row in np.flatnonzero(np.isnan(column[:, 0, 0]))]:
         samples.notes.append(f"No landmarks for {counted(len(gaps), 'frame')}: {some(gaps)}.")

@@ -5,13 +5,14 @@ import hashlib
 import numpy as np
 
 from ferdata.adapters import ferplus
-from ferdata.adapters.class_folders import CLASS, CODES, PARTITION, PARTITIONS, read_class_folders
+from ferdata.adapters.class_folders import CLASS, PARTITION, read_class_folders
 from ferdata.adapters.contract import IMAGE, Adapter, Parts, Pattern, Request
 from ferdata.adapters.fer2013_csv import USAGES, header_of, read_pixel_table
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.errors import FerdataError, UnusableError
 from ferdata.store import text_array
+from ferdata.vocabulary import CODES, PARTITIONS
 
 _NATIVE = [
     CODES[name]
@@ -40,8 +41,10 @@ def read(parts: Parts, request: Request) -> Samples:
         return samples
     if votes := parts["votes"] + parts["trainer votes"]:
         raise FerdataError(
-            f"The FER+ votes ({votes[0].path}) cannot be joined to class folders: votes are matched by row, "
-            "and the folders have lost the row order. Give fer2013.csv, or the folders without the votes."
+            f"The FER+ votes ({votes[0].path}) cannot be joined to class folders: votes are "
+            "matched by row, "
+            "and the folders have lost the row order. Give fer2013.csv, or the folders without "
+            "the votes."
         )
     named = request.release == "folders"
     own = [
@@ -87,7 +90,8 @@ def _read_table(members: list[Member], request: Request) -> Samples:
         count == _CKEXTENDED_ROWS and table.codes.count(6) > count / 2
     ):
         raise UnusableError(
-            f"{member.path} has FER2013's columns but not its classes: it looks like ckextended.csv, a "
+            f"{member.path} has FER2013's columns but not its classes: it looks like "
+            "ckextended.csv, a "
             "repackaging of CK+ without subject ids, from which no sound split can be made. "
             "Use the CK+ download or CK+48."
         )
@@ -125,7 +129,7 @@ def _form(names: list[str]) -> str:
 
 
 def _merit(member: Member, names: list[str]) -> tuple[int, ...]:
-    """Labels first, then size; among equals fer2013.csv, whose row order is the one that FER+ follows."""
+    """Labels first, then size; among equals fer2013.csv, whose row order FER+ follows."""
     lookalike = "ckextended" in member.basename.lower()
     return (
         "emotion" in names,

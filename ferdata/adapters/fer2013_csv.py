@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ferdata import limits, tables
+from ferdata import delimited, limits
 from ferdata.adapters.parsing import unreadable, whole
 from ferdata.adapters.pixel_text import fault, parse_pixels
 from ferdata.archives import Member, open_in_order
 from ferdata.errors import FerdataError
+from ferdata.parallel import threaded
+from ferdata.progress import progress
 from ferdata.store import Array
-from ferdata.work import progress, threaded
 
 SIDE = 48
 USAGES = {"training": "train", "publictest": "val", "privatetest": "test"}
@@ -36,18 +37,18 @@ def partition_of(usage: str) -> str:
     return USAGES[usage.lower()]
 
 
-def header_of(member: Member) -> tables.Header | None:
+def header_of(member: Member) -> delimited.Header | None:
     if member.size < 2 * SIDE * SIDE:
         return None
     if not member.archive.sniffs_cheaply and not member.name.lower().endswith(".csv"):
         return None
     head = member.head().decode("utf-8-sig", errors="replace")
-    header = tables.find_header(tables.lines(head), lambda names: "pixels" in names)
+    header = delimited.find_header(delimited.lines(head), lambda names: "pixels" in names)
     return header if header and ("emotion" in header.names or header.names == ["pixels"]) else None
 
 
 def read_pixel_table(
-    member: Member, header: tables.Header, digest: Callable[[bytes], None]
+    member: Member, header: delimited.Header, digest: Callable[[bytes], None]
 ) -> PixelTable:
     """Parse the file, and pass all its bytes through `digest`."""
     codes, partitions, pixels = [], [], bytearray()
@@ -59,7 +60,7 @@ def read_pixel_table(
 
 
 def _blocks(
-    member: Member, header: tables.Header, digest: Callable[[bytes], None]
+    member: Member, header: delimited.Header, digest: Callable[[bytes], None]
 ) -> Iterator[list[tuple[int, bytes]]]:
     """The numbered lines below the header, a few hundred at a time."""
     number, rest = 0, b""
@@ -88,7 +89,7 @@ def _blocks(
         yield [(number + 1, rest)]
 
 
-def _parse(member: Member, header: tables.Header, lines: list[tuple[int, bytes]]) -> PixelTable:
+def _parse(member: Member, header: delimited.Header, lines: list[tuple[int, bytes]]) -> PixelTable:
     delimiter = header.delimiter.encode()
     codes, partitions, texts, numbers = [], [], [], []
     for number, line in lines:

@@ -6,8 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ferdata import tables
-from ferdata.adapters.class_folders import CODES
+from ferdata import delimited
 from ferdata.adapters.contract import Parts, Pattern
 from ferdata.adapters.fer2013_csv import partition_of
 from ferdata.adapters.parsing import conflict, read_labels, unreadable, whole
@@ -15,6 +14,7 @@ from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
 from ferdata.errors import FerdataError
 from ferdata.store import Array, text_array
+from ferdata.vocabulary import CODES
 from ferdata.wording import some
 
 _COLUMNS = "neutral happiness surprise sadness anger disgust fear contempt unknown nf".split()  # noqa: SIM905
@@ -25,20 +25,26 @@ _LEAST_AGREEMENT, _WINDOW = 0.35, 200
 Row = tuple[str, str, tuple[int, ...]]  # partition, image name, votes
 
 
-def _votes_header(text: str) -> tables.Header | None:
-    return tables.find_header(tables.lines(text), lambda names: {"usage", *_COLUMNS} <= set(names))
+def _votes_header(text: str) -> delimited.Header | None:
+    return delimited.find_header(
+        delimited.lines(text), lambda names: {"usage", *_COLUMNS} <= set(names)
+    )
 
 
-def _trainer_header(text: str) -> tables.Header | None:
+def _trainer_header(text: str) -> delimited.Header | None:
     """Its files have no header, so the first row stands in for one."""
-    first = tables.find_header(tables.lines(text), lambda cells: _BOX in cells[1 : -len(_COLUMNS)])
+    first = delimited.find_header(
+        delimited.lines(text), lambda cells: _BOX in cells[1 : -len(_COLUMNS)]
+    )
     if not first:
         return None
     before = [""] * (first.names.index(_BOX, 1) - 1)
-    return tables.Header(first.line - 1, first.delimiter, [*before, "image_name", "box", *_COLUMNS])
+    return delimited.Header(
+        first.line - 1, first.delimiter, [*before, "image_name", "box", *_COLUMNS]
+    )
 
 
-def _has(header: Callable[[str], tables.Header | None]) -> Callable[[Member], bool]:
+def _has(header: Callable[[str], delimited.Header | None]) -> Callable[[Member], bool]:
     return lambda member: header(member.head().decode("utf-8-sig", errors="replace")) is not None
 
 
@@ -52,7 +58,8 @@ def join_votes(samples: Samples, parts: Parts) -> None:
     if not parts["votes"]:
         if parts["trainer votes"]:
             raise FerdataError(
-                f"{parts['trainer votes'][0].path} names its images, and only fer2013new.csv says which rows "
+                f"{parts['trainer votes'][0].path} names its images, and only fer2013new.csv says "
+                "which rows "
                 "those are. Add it: `ferdata fetch ferplus` gets all the files."
             )
         return
@@ -65,8 +72,10 @@ def join_votes(samples: Samples, parts: Parts) -> None:
     votes = np.array([counts for _, _, counts in rows], np.int8).reshape(-1, len(_COLUMNS))
     if why := _misalignment(samples, partitions, votes):
         raise FerdataError(
-            f"The FER+ votes ({member.path}) cannot be joined: {why}. Votes are matched by row, so both files "
-            "must be whole and in their released row order. Get them again, or convert without the votes."
+            f"The FER+ votes ({member.path}) cannot be joined: {why}. Votes are matched by row, "
+            "so both files "
+            "must be whole and in their released row order. Get them again, or convert without "
+            "the votes."
         )
     count = len(samples.ids)
     samples.columns["labels/votes"] = votes[:count]
@@ -78,7 +87,8 @@ def join_votes(samples: Samples, parts: Parts) -> None:
             partitions[:count][trainer[:, 0] >= 0].tolist()
         ):
             raise FerdataError(
-                f"FER+'s label.csv for the partition {min(lacking).decode()} is missing or unreadable. "
+                f"FER+'s label.csv for the partition {min(lacking).decode()} is missing or "
+                "unreadable. "
                 "`ferdata fetch ferplus` gets all the files."
             )
 
@@ -95,9 +105,13 @@ def _misalignment(samples: Samples, partitions: Array, votes: Array) -> str | No
         == samples.columns["labels/expression"]
     )
     for start in range(0, count - _WINDOW + 1, _WINDOW):
-        # A stretch is judged with its successor, so that one run of hard faces cannot condemn a true copy.
+        # A stretch is judged with its successor, so that one run of hard faces cannot condemn a
+        # true copy.
         if (share := agrees[start : start + 2 * _WINDOW].mean()) < _LEAST_AGREEMENT:
-            return f"from row {start:,} on, only {share:.0%} of the labels agree with the votes, not about 66%"
+            return (
+                f"from row {start:,} on, only {share:.0%} of the labels agree with the votes, not "
+                "about 66%"
+            )
     return None
 
 
@@ -115,7 +129,8 @@ def _trainer_votes(members: list[Member], rows: list[Row], votes: Array) -> Arra
                 "Get a matching set with `ferdata fetch ferplus`."
             )
         for _, name, counts in own_rows:
-            # Of two rows with one name the reference uses the later, unless these are the earlier one's votes.
+            # Of two rows with one name the reference uses the later, unless these are the earlier
+            # one's votes.
             named = rows_named[name]
             row = (
                 named[0]
@@ -129,16 +144,16 @@ def _trainer_votes(members: list[Member], rows: list[Row], votes: Array) -> Arra
 
 
 def _read(
-    members: list[Member], header_of: Callable[[str], tables.Header | None]
+    members: list[Member], header_of: Callable[[str], delimited.Header | None]
 ) -> Iterator[tuple[Member, list[Row]]]:
     for member, data in read_labels(members):
-        text = tables.as_text(data, member.path)
+        text = delimited.as_text(data, member.path)
         header = header_of(text)
         assert header
         at = {name: index for index, name in enumerate(header.names)}
         vote_cells = [at[name] for name in _COLUMNS]
         rows = []
-        for line, cells in tables.rows(tables.lines(text), header, member.path):
+        for line, cells in delimited.rows(delimited.lines(text), header, member.path):
             try:
                 counts = tuple([_vote_count(cells[index]) for index in vote_cells])
                 partition = partition_of(cells[at["usage"]]) if "usage" in at else ""

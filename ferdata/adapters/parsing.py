@@ -9,10 +9,10 @@ import numpy as np
 
 from ferdata import limits
 from ferdata.archives import Member, read_in_order, wrong_content
+from ferdata.delimited import as_text, decimal
 from ferdata.errors import FerdataError
+from ferdata.progress import progress
 from ferdata.store import Array
-from ferdata.tables import as_text, decimal
-from ferdata.work import progress
 
 BAD_CONTENT = (ValueError, LookupError, OverflowError, TypeError, AttributeError, RecursionError)
 _DECIMAL_COMMA = re.compile(r"\d,\d[\deE+-]*[ \t;]+-?\d")  # as something else parts the numbers

@@ -16,7 +16,8 @@ def parse_pixels(rows: Sequence[bytes], width: int) -> Array | None:
         return None
     mask = is_digit.view(np.uint8)
     digits *= mask
-    # Each position is taken for the last digit of a number; the positions that really are get picked below.
+    # Each position is taken for the last digit of a number; the positions that really are get
+    # picked below.
     ones, pairs = digits[3:-1], mask[2:-2] & mask[3:-1]
     value = digits[1:-3] * pairs
     value *= 10

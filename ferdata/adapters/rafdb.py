@@ -1,4 +1,4 @@
-"""RAF-DB: crowd-labelled web photos. Its basic and compound sets differ only in their stems' digits."""
+"""RAF-DB: crowd-labelled web photos. Its basic and compound sets differ in their names' digits."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ferdata import tables
-from ferdata.adapters.class_folders import CLASS, CODES, folder_name, read_class_folders
+from ferdata import delimited
+from ferdata.adapters.class_folders import CLASS, folder_name, read_class_folders
 from ferdata.adapters.contract import COPY, IMAGE, Adapter, Parts, Pattern, Request
 from ferdata.adapters.parsing import (
     conflict,
@@ -23,6 +23,7 @@ from ferdata.adapters.parsing import (
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member, wrong_content
 from ferdata.errors import ArchiveError, FerdataError, UnusableError
+from ferdata.vocabulary import CODES
 
 _NATIVE = [
     CODES[name]
@@ -54,42 +55,54 @@ def _patterns(stem: str) -> dict[str, Pattern]:
 
 
 def read(parts: Parts, request: Request, *, compound: bool) -> Samples:
-    images = parts[request.images] if request.release == "official" else parts["class folders"]
-    if request.release != "official" and request.images == "original":
+    kind = request.options["images"]
+    if request.release == "official":
+        samples = _read_official(parts, request, compound)
+    elif kind == "original":
         raise FerdataError(
             "This copy of RAF-DB has aligned images only. Leave out --images original."
         )
-    # Kaggle's copy has a table for each partition. Without one of them, its folders give the labels.
-    tabled = {member.basename[:4].lower() for member in parts["tables"]} >= {
-        _id(image)[:4] for image in images
-    }
-    if lists := parts["list"] + (
-        parts["tables"] if request.release != "official" and tabled else []
-    ):
-        samples = _read_lists(lists, compound)
-        samples.add_files(images, _id)
-    elif request.release != "official":
-        samples = read_class_folders(images, _id, _folder_codes(images, request))
-        codes = [_NATIVE.index(code) + 1 for code in samples.columns["labels/expression"]]
-        samples.add("labels/native_code", np.int8)[:] = codes
     else:
-        raise UnusableError("RAF-DB's label list is missing. Add EmoLabel/list_patition_label.txt.")
-    if request.release == "official" and not images and not request.labels_only:
-        other = "aligned" if request.images == "original" else "original"
-        if parts[other]:
-            raise FerdataError(
-                f"RAF-DB's {request.images} images are missing. Add Image/{request.images}.zip, "
-                f"or use the others with --images {other}."
-            )
+        samples = _read_folders(parts, request)
+    samples.images_are_usual = kind == "aligned"
     samples.add_text("samples/partition", lambda id_: id_.partition("_")[0])
-    _read_annotations(
-        samples, parts, "geometry/" if request.images == "original" else "geometry/original_"
-    )
+    _read_annotations(samples, parts, "geometry/" if kind == "original" else "geometry/original_")
     if parts["distribution"]:
         shares = samples.add("labels/vote_shares", np.float32, len(_NATIVE))
         for id_, values in _entries(parts["distribution"], _parse_shares).items():
             if id_ in samples.row:
                 shares[samples.row[id_]] = values
+    return samples
+
+
+def _read_official(parts: Parts, request: Request, compound: bool) -> Samples:
+    if not parts["list"]:
+        raise UnusableError("RAF-DB's label list is missing. Add EmoLabel/list_patition_label.txt.")
+    kind = request.options["images"]
+    other = "aligned" if kind == "original" else "original"
+    if parts[other] and not parts[kind] and not request.labels_only:
+        raise FerdataError(
+            f"RAF-DB's {kind} images are missing. Add Image/{kind}.zip, "
+            f"or use the others with --images {other}."
+        )
+    samples = _read_lists(parts["list"], compound)
+    samples.add_files(parts[kind], _id)
+    return samples
+
+
+def _read_folders(parts: Parts, request: Request) -> Samples:
+    images, lists = parts["class folders"], list(parts["list"])
+    # Kaggle's copy has a table for each partition. Without one of them, the folders say the labels.
+    tabled = {member.basename[:4].lower() for member in parts["tables"]}
+    if tabled >= {_id(image)[:4] for image in images}:
+        lists += parts["tables"]
+    if lists:
+        samples = _read_lists(lists, compound=False)
+        samples.add_files(images, _id)
+        return samples
+    samples = read_class_folders(images, _id, _folder_codes(images, request))
+    codes = [_NATIVE.index(code) + 1 for code in samples.columns["labels/expression"]]
+    samples.add("labels/native_code", np.int8)[:] = codes
     return samples
 
 
@@ -139,7 +152,7 @@ def _entries(members: list[Member], parse: Callable[[list[str]], Any]) -> dict[s
 
 def _named_lines(member: Member, data: bytes) -> Iterator[tuple[int, str, list[str]]]:
     started = False  # a header or a title may stand above the first name
-    for number, line in enumerate(tables.lines(tables.as_text(data, member.path)), 1):
+    for number, line in enumerate(delimited.lines(delimited.as_text(data, member.path)), 1):
         cells = re.findall(r"[^\s,;|\"]+", line)
         at = next((index for index, cell in enumerate(cells) if _ANY_STEM.search(cell)), None)
         if at is not None:
@@ -152,7 +165,7 @@ def _named_lines(member: Member, data: bytes) -> Iterator[tuple[int, str, list[s
 
 
 def _folder_codes(images: list[Member], request: Request) -> dict[str, int]:
-    """The classes of the folders: by their names, by Kaggle's numbers 1 to 7, or by their published sizes."""
+    """The folders' classes: by name, by Kaggle's numbers 1 to 7, or by their published sizes."""
     sizes = Counter(
         folder for folder, _ in {(folder_name(member), _id(member)) for member in images}
     )
@@ -168,13 +181,15 @@ def _folder_codes(images: list[Member], request: Request) -> dict[str, int]:
     if set(sizes) == set(official):
         return official
     raise FerdataError(
-        f"This copy of RAF-DB has the folders {', '.join(sorted(sizes))}. Projects number the classes in "
-        "different orders, so their meaning is ambiguous. Add list_patition_label.txt, or name the folders."
+        f"This copy of RAF-DB has the folders {', '.join(sorted(sizes))}. Projects number the "
+        "classes in "
+        "different orders, so their meaning is ambiguous. Add list_patition_label.txt, or name "
+        "the folders."
     )
 
 
 def _read_annotations(samples: Samples, parts: Parts, geometry: str) -> None:
-    """Points and boxes are in the pixels of the original images, and are named so beside the aligned ones."""
+    """Points and boxes belong to the original images, and are named so beside the aligned ones."""
     if parts["manual"]:
         attributes = [
             samples.add(f"attributes/{name}", np.int8) for name in ("gender", "race", "age")

@@ -23,6 +23,7 @@ class Samples:
         self.attributes: dict[str, dict[str, Any]] = {}  # what this copy changes in those
         self.excluded: dict[str, str] = {}
         self.notes: list[str] = []
+        self.images_are_usual = True  # whether they are those of the release's `array_size`
         # The images are in one of these three.
         self.files: dict[Member, int] = {}
         self.videos: dict[Member, range] = {}
@@ -56,7 +57,7 @@ class Samples:
         parse: Callable[[bytes, Member], Sequence[Any]],
         *columns: Array,
     ) -> None:
-        """Read one file a sample; `parse` gives a value for each column. Copies of a file must agree."""
+        """Read one file a sample; `parse` gives a value for each column. Copies must agree."""
         rows = {
             member: row for member in members if (row := self.row.get(id_of(member))) is not None
         }

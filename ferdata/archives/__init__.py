@@ -1,4 +1,4 @@
-"""Folders and nested archives as one flat list of members, read in place. Knows nothing of faces."""
+"""Folders and nested archives as one flat list of members, read in place."""
 
 from ferdata.archives.kinds import ARCHIVE_NAME, IMAGE_SUFFIXES, VIDEO_SUFFIXES, wrong_content
 from ferdata.archives.members import Member, open_in_order, read_in_order

@@ -1,4 +1,7 @@
-"""Runs of bytes that can be read at any offset. Stacking them is what lets archives nest without unpacking."""
+"""Runs of bytes that can be read at any offset.
+
+Stacking them is what lets archives nest without unpacking.
+"""
 
 import io
 from abc import ABC, abstractmethod
@@ -131,7 +134,7 @@ class Checked(Blob):
 
 
 class Inflated(Blob):
-    """A deflate or gzip stream. Saved decompressor states keep a step back from costing a fresh start."""
+    """A deflate or gzip stream. Saved states keep a step back from costing a fresh start."""
 
     compressed = True
     _MOST_STATES = 64

@@ -12,5 +12,6 @@ class Budget:
         self.left -= size
         if self.left < 0:
             raise ArchiveError(
-                f"{self._path} expands past the limit of {limits.EXPANSION} times its size. No dataset does."
+                f"{self._path} expands past the limit of {limits.EXPANSION} times its size. No "
+                "dataset does."
             )

@@ -20,7 +20,9 @@ _MAGIC = {
     b"7z\xbc\xaf\x27\x1c": "7z",
 }
 _WRONG_CONTENTS = {
-    rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch the file itself with `git lfs pull`",
+    rb"version https://git-lfs": (
+        "a Git LFS pointer, not the data. Fetch the file itself with `git lfs pull`"
+    ),
     rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)": (
         "a web page (HTML), not the data. Sign in with a browser and download it again"
     ),

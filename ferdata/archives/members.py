@@ -1,4 +1,4 @@
-"""What every kind of archive offers: members, and their bytes in the order that is cheapest to read."""
+"""What every archive offers: members, and their bytes in the order that is cheapest to read."""
 
 import io
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ HEAD_BYTES = 4096
 
 @dataclass(slots=True, eq=False)
 class Member:
-    """One file. `name` is its path in its archive or, for a loose file, on disk; always with `/`."""
+    """One file. `name` is its path in its archive or, if it is loose, on disk; always with `/`."""
 
     archive: "Archive"
     name: str
@@ -60,7 +60,7 @@ class Archive(ABC):
 
 
 def read_in_order(members: Iterable[Member], most: int) -> Iterator[tuple[Member, bytes]]:
-    """Each member with its bytes, of which it may have `most`, in one forward pass over each archive."""
+    """Each member with its bytes, at `most` so many, in one forward pass over each archive."""
     for archive, group in _by_archive(members):
         if (largest := max(group, key=attrgetter("size"))).size > most:
             raise _too_large(largest, most)

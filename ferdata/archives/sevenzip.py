@@ -139,7 +139,8 @@ class SevenZip(Archive):
             )
         if "password" in said.lower():
             return _Locked(
-                f"{self.path} is encrypted, and the password is {'wrong' if self._password else 'missing'}. "
+                f"{self.path} is encrypted, and the password is "
+                f"{'wrong' if self._password else 'missing'}. "
                 f"Type it at the prompt in a terminal, or set {PASSWORD_VARIABLE}."
             )
         reason = " ".join(said.split())[:200] or "unexpected end or corrupt headers"
@@ -164,7 +165,7 @@ class SevenZip(Archive):
         return self._spool(self._nested)
 
     def _spool(self, members: Sequence[Member]) -> dict[Member, Path]:
-        """Copy members to a temporary folder: 7-Zip needs a file, and an archive cannot be read from a pipe."""
+        """Copy members to a temporary folder, as 7-Zip cannot read an archive from a pipe."""
         parent, paths, held = Path(tempfile.gettempdir()), dict[Member, Path](), ExitStack()
         weakref.finalize(self, held.close)
         try:
@@ -186,7 +187,7 @@ class SevenZip(Archive):
 
 @dataclass
 class _Output:
-    """7-Zip's output. It may write data and fail afterwards, so reaching the end checks its exit code."""
+    """7-Zip's output. It may write data and then fail, so the end checks its exit code."""
 
     pipe: IO[bytes]
     check_exit: Callable[[], None]
@@ -215,7 +216,7 @@ class _Pipe(Blob):
 
 
 def _records(output: _Output) -> Iterator[tuple[dict[bytes, bytes], bool]]:
-    """The blocks of `key = value` lines in a listing. Those above its long rule are about the archive itself."""
+    """The blocks of `key = value` lines in a listing. Those above its rule are the archive's."""
     fields, below_rule = dict[bytes, bytes](), False
     for line in output.pipe:
         key, separator, value = line.rstrip(b"\r\n").partition(b" = ")

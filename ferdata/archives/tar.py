@@ -51,7 +51,8 @@ class Tar(Archive):
         return (self._blob.read(member.offset, member.size) for member in members)
 
     def _size(self, header: bytes, offset: int, extended: dict[bytes, bytes]) -> int:
-        # The low half of an Adler-32 is one more than the sum of the bytes, and far quicker than sum().
+        # The low half of an Adler-32 is one more than the sum of the bytes, and far quicker than
+        # sum().
         total = (
             (zlib_ng.adler32(header[:148]) & 0xFFFF)
             + (zlib_ng.adler32(header[156:]) & 0xFFFF)
@@ -73,7 +74,7 @@ class Tar(Archive):
         raise damaged(self.path, f"the header at byte {offset:,} is corrupt or incomplete")
 
     def _check_end(self, offset: int) -> None:
-        """Writers end with two empty blocks and pad to a record; more zeros are a download's unfilled rest."""
+        """A tar ends in two empty blocks and padding; more zeros are a download's unfilled rest."""
         most = 2 * _BLOCK + 20 * _BLOCK
         tail = self._blob.read(offset, most + (1 << 20))
         if tail.strip(b"\0"):

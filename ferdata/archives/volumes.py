@@ -1,4 +1,4 @@
-"""Which neighbouring files may be volumes of one archive, and in what order. Their bytes have the last word."""
+"""Which neighbouring files may be volumes of one archive, and in what order."""
 
 import re
 from collections import defaultdict
@@ -54,7 +54,7 @@ def families(members: Iterable[Member]) -> Iterator[list[Member]]:
 
 
 def continues(first: Member, other: Member) -> bool:
-    """Whether `other` is named as a later volume of `first`, the way RAR, 7-Zip and `split` name them."""
+    """Whether `other` is named as a later volume of `first`, as by RAR, 7-Zip or `split`."""
     name = other.name.lower()
     suffix = _LATER_VOLUME.search(name)
     return (

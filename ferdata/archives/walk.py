@@ -15,7 +15,7 @@ from ferdata.archives.sevenzip import AskPassword, SevenZip
 from ferdata.archives.tar import Gzip, Tar
 from ferdata.archives.zip import NeedsSevenZip, Zip
 from ferdata.errors import ArchiveError, FerdataError
-from ferdata.work import progress
+from ferdata.progress import progress
 
 _QUICK_MEMBERS = 30_000
 _QUICK_BYTES = 64 << 20
@@ -49,7 +49,7 @@ class Listing:
 
 
 def walk(paths: Sequence[Path], ask: AskPassword | None = None, *, quick: bool = False) -> Listing:
-    """List every file that is neither junk nor an archive. A quick look sees only the start of large archives."""
+    """List every file but junk and archives. A `quick` look reads only large archives' starts."""
     return _Walk(ask, quick).run(paths)
 
 
@@ -127,7 +127,8 @@ class _Walk:
                 raise ArchiveError(f"{member.path} is {what}.")
             elif named_archive:
                 raise ArchiveError(
-                    f"{member.path} does not begin like an archive. It is damaged, or is a later volume "
+                    f"{member.path} does not begin like an archive. It is damaged, or is a later "
+                    "volume "
                     "whose first volume is missing."
                 )
             else:
@@ -187,7 +188,8 @@ class _Walk:
         for member in archive.members():
             if len(member.name) > limits.NAME_LENGTH:
                 raise ArchiveError(
-                    f"{archive.path} holds a name past the limit of {limits.NAME_LENGTH:,} characters."
+                    f"{archive.path} holds a name past the limit of {limits.NAME_LENGTH:,} "
+                    "characters."
                 )
             found.append(member)
             budget.spend(member.size + _MEMBER_COST)

@@ -1,7 +1,7 @@
 """Zip, in one file, cut into slices or spanned.
 
-The directory is read here, an entry at a time, because `zipfile` loads all of it first: over a gigabyte
-for the 1.9 million members of AffectNet+.
+The directory is read here, an entry at a time, because `zipfile` loads all of it first: over a
+gigabyte for the 1.9 million members of AffectNet+.
 """
 
 import struct

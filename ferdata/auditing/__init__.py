@@ -1,7 +1,7 @@
 """Leaks and duplicates: finding them, and splits without them."""
 
+from ferdata.auditing.auditor import Audit, audit
 from ferdata.auditing.duplicates import THRESHOLD
 from ferdata.auditing.findings import Finding
-from ferdata.auditing.result import Audit, audit
 
 __all__ = ["THRESHOLD", "Audit", "Finding", "audit"]

@@ -1,20 +1,23 @@
 """How alike two thumbnails are, once one has been fitted onto the other.
 
-Aligned faces share their broad shading, so that says little. What only a copy shares is fine detail, and that is
-what is correlated, after undoing any slight crop.
+Aligned faces share their broad shading, so that says little. What only a copy shares is fine
+detail, and that is what is correlated, after undoing any slight crop.
 """
+
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
 from ferdata.images import Pixels
+from ferdata.parallel import Job, cores
+from ferdata.progress import progress
 from ferdata.store import Array
-from ferdata.work import progress, threaded
 
 SIDE = 32
 _MARGIN = 3  # a crop may have removed this much
 _PAIRS_AT_ONCE = 128
-# Each round fits at this blur, and then gives up on the pairs whose detail correlates less than this.
+# Each round fits at this blur, then gives up on the pairs whose detail correlates less than this.
 _ROUNDS = ((2.0, 0.55), (1.2, 0.75), (0.8, 0.85), (0.8, -1))
 _LARGEST_MOVE = 6  # pixels, at the thumbnail's edge
 _AXIS = (np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2) / (SIDE / 2)
@@ -24,24 +27,28 @@ _INNER = slice(_MARGIN, -_MARGIN)
 def similarities(thumbnails: Pixels, ones: Array, others: Array, mirrored: Array) -> Array:
     """From -1 to 1, for each pair of thumbnails."""
 
-    def compare(start: int) -> Array:
-        some = slice(start, start + _PAIRS_AT_ONCE)
-        moving = thumbnails[others[some]]
-        moving[mirrored[some]] = moving[mirrored[some], :, ::-1]
-        return _fitted_correlation(
-            thumbnails[ones[some]].astype(np.float32), moving.astype(np.float32)
-        )
+    def blocks() -> Iterator[tuple[Pixels, Pixels]]:
+        for start in range(0, len(ones), _PAIRS_AT_ONCE):
+            some = slice(start, start + _PAIRS_AT_ONCE)
+            moving = thumbnails[others[some]]
+            moving[mirrored[some]] = moving[mirrored[some], :, ::-1]
+            yield thumbnails[ones[some]], moving
 
     scores = [np.empty(0, np.float32)]
     with progress("Comparing", len(ones), " pairs") as bar:
-        for some in threaded(compare, range(0, len(ones), _PAIRS_AT_ONCE)):
-            scores.append(some)
-            bar.update(len(some))
+        for block in Job(_compare, cores()).map(blocks()):
+            scores.append(block)
+            bar.update(len(block))
     return np.concatenate(scores)
 
 
+def _compare(block: tuple[Pixels, Pixels]) -> Array:
+    fixed, moving = block
+    return _fitted_correlation(fixed.astype(np.float32), moving.astype(np.float32))
+
+
 def moved(images: Array, moves: Array) -> Array:
-    """Each image shifted and stretched: a move is x and y shift, then x and y stretch, in pixels at the edge."""
+    """Each image moved: x and y shift, then x and y stretch, all in pixels at the edge."""
     count, base = len(images), np.arange(SIDE, dtype=np.float32)
     x, y = (
         np.clip(base + moves[:, [axis]] + moves[:, [axis + 2]] * _AXIS, 0, SIDE - 1)
@@ -93,7 +100,7 @@ def _step(fixed: Array, moving: Array, blur: float) -> Array:
 
 
 def _detail(images: Array) -> Array:
-    """The band between two blurs, with its strong edges tamed so that no outline outweighs the face."""
+    """The band between two blurs. Strong edges are tamed, so that no outline outweighs a face."""
     band = (_FINE @ images @ _FINE_ACROSS - _COARSE @ images @ _COARSE_ACROSS).reshape(
         len(images), -1
     )

@@ -1,12 +1,12 @@
-"""The few thumbnails most like each one, without comparing all pairs: the work grows as n to the power 1.5."""
+"""The few thumbnails most like each one. The work grows as n to the power 1.5, not squared."""
 
 import numpy as np
 
 from ferdata.auditing.matching import SIDE, gaussian, moved
 from ferdata.images import Pixels
+from ferdata.progress import progress
 from ferdata.randomness import RandomGenerator
 from ferdata.store import Array
-from ferdata.work import progress
 
 _DIMENSIONS, _SAMPLE = 48, 2048
 _PROBES, _KEPT = 6, 2  # cells searched, and neighbours kept, for each thumbnail
@@ -43,7 +43,7 @@ def candidates(thumbnails: Pixels, owners: Array) -> tuple[Array, Array, Array]:
 
 
 def _nearest_in_cells(points: Array, owners: Array, centres: Array) -> tuple[Array, Array]:
-    """For each point, the likeness and position of the nearest thumbnail in each of the cells nearest to it."""
+    """For each point and each cell near it, the likeness and position of the nearest there."""
     probes = min(_PROBES, len(centres))
     cells = np.concatenate([_highest(block @ centres.T, probes) for block in _blocks(points)])
     likeness, found = np.full(cells.size, -2, np.float32), np.zeros(cells.size, np.intp)
@@ -62,7 +62,7 @@ def _nearest_in_cells(points: Array, owners: Array, centres: Array) -> tuple[Arr
 
 
 def _projection(sample: Pixels, random: RandomGenerator) -> Array:
-    """The directions in which images differ most from each other, relative to how edits change one image."""
+    """The directions in which images differ most, relative to how edits change one image."""
     moves = ((random.fractions(len(sample), 4) - 0.5) * 3).astype(np.float32)
     edited = np.concatenate(
         [moved(*pair) for pair in zip(np.split(sample, 4), np.split(moves, 4), strict=True)]
@@ -104,7 +104,7 @@ def _unit(rows: Array) -> Array:
 
 
 def _highest(products: Array, count: int) -> Array:
-    """The columns of each row's highest values, best first. For a few, this is quicker than a partition."""
+    """The columns of each row's highest values. For a few, this beats a partition."""
     columns = []
     for _ in range(count):
         columns.append(products.argmax(1))

@@ -1,46 +1,47 @@
 """What the evaluation rows of each fold share with the rows that a model learns from."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
 
 import numpy as np
 
-from ferdata.auditing.duplicates import Twins
-from ferdata.auditing.pool import Pool
+from ferdata.auditing.duplicates import Duplicates
 from ferdata.splits import TEST, TRAIN, VAL
 from ferdata.store import Array
+from ferdata.table import Table
 
-Key = tuple[str, int, int]  # what is shared, by which role, with which
+Leak = tuple[str, int, int]  # what is shared, by which role, with which
 
 
 class Sides:
-    def __init__(self, pool: Pool, twins: Twins, folds: Iterable[Array]) -> None:
-        """`folds` gives the role of every sample in each."""
-        self._twins = twins
-        self._groups = {
-            "subject": pool.codes("subject"),
-            "sequence": pool.codes("sequence"),
-            "exact": twins.exact,
-        }
-        self.shared: dict[Key, Array] = {}  # masks of the samples that leak in any fold
+    def __init__(self, data: Table, duplicates: Duplicates) -> None:
+        self._duplicates = duplicates
+        self._groups = {name: data.codes(name) for name in ("subject", "sequence")}
+        self._groups["exact"] = duplicates.exact
+
+    def in_any(self, folds: Iterable[Array]) -> dict[Leak, Array]:
+        """Masks of the samples that leak in any fold, given the role of every sample in each."""
+        shared: dict[Leak, Array] = {}
         for roles in folds:
-            for key, mask in self._leaks(roles):
+            for leak, mask in self._leaks(roles):
                 if mask.any():
-                    self.shared[key] = self.shared.get(key, False) | mask
+                    shared[leak] = shared.get(leak, False) | mask
+        return shared
 
     def leaked(self, roles: Array) -> Array:
         """A mask of one fold's validation and test samples that leak in any way."""
-        return reduce(
-            np.logical_or, (mask for _, mask in self._leaks(roles)), np.zeros(len(roles), bool)
-        )
+        leaked = np.zeros(len(roles), bool)
+        for _, mask in self._leaks(roles):
+            leaked |= mask
+        return leaked
 
-    def _leaks(self, roles: Array) -> Iterator[tuple[Key, Array]]:
+    def _leaks(self, roles: Array) -> Iterator[tuple[Leak, Array]]:
         for role, other in ((TEST, TRAIN), (VAL, TRAIN), (TEST, VAL)):
             judged, seen = roles == role, roles == other
-            if judged.any() and seen.any():
-                masks = {
-                    kind: np.isin(codes, codes[seen & (codes >= 0)])
-                    for kind, codes in self._groups.items()
-                }
-                masks["near"] = self._twins.touching(seen) & ~masks["exact"]
-                yield from (((kind, role, other), mask & judged) for kind, mask in masks.items())
+            if not (judged.any() and seen.any()):
+                continue
+            masks = {}
+            for kind, groups in self._groups.items():
+                masks[kind] = np.isin(groups, groups[seen & (groups >= 0)])
+            masks["near"] = self._duplicates.touching(seen) & ~masks["exact"]
+            for kind, mask in masks.items():
+                yield (kind, role, other), mask & judged

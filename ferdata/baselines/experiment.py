@@ -1,4 +1,4 @@
-"""The leakage experiment: the same features and classifiers under three ways of making folds."""
+"""The leakage experiment: the same models under three ways of making folds."""
 
 from dataclasses import dataclass
 from html import escape
@@ -6,18 +6,19 @@ from itertools import product
 
 import numpy as np
 
+from ferdata import manifests
 from ferdata.baselines.features import features
 from ferdata.baselines.models import fit_predict, prepared
-from ferdata.dataset import Dataset
-from ferdata.errors import FerdataError
+from ferdata.dataset import Dataset, DatasetLike, as_dataset
+from ferdata.errors import FerdataError, require_whole
 from ferdata.evaluation.metrics import Predicted
-from ferdata.evaluation.trials import Trials
+from ferdata.evaluation.resampling import ScoredRows
+from ferdata.progress import progress
 from ferdata.randomness import RandomGenerator
-from ferdata.splits import Target
-from ferdata.splits.folds import subject_folds
+from ferdata.splits.subject_folds import balanced_roles
 from ferdata.store import Array
+from ferdata.table import Target
 from ferdata.wording import aligned
-from ferdata.work import progress
 
 SCHEMES = ("frame-level", "sequence-held-out", "subject-independent")
 _COLOURS = ("#c8553d", "#e0a030", "#2a6f97")
@@ -36,95 +37,85 @@ class Leakage:
     results: dict[tuple[str, str], dict[str, list[float]]]
 
     def __repr__(self) -> str:
-        rows = [
-            [
-                *key,
-                *(
-                    f"{np.mean(seeds):.3f} ({min(seeds):.3f} to {max(seeds):.3f})"
-                    for seeds in schemes.values()
-                ),
-            ]
-            for key, schemes in self.results.items()
-        ]
-        heading = f"{self.metric} on {self.samples:,} frames of {self.subjects} subjects: the mean over seeds, and the range"
-        return "\n".join([heading, *aligned([["features", "classifier", *SCHEMES], *rows])])
+        rows = [["features", "classifier", *SCHEMES]]
+        for key, schemes in self.results.items():
+            cells = [f"{np.mean(s):.3f} ({min(s):.3f} to {max(s):.3f})" for s in schemes.values()]
+            rows.append([*key, *cells])
+        heading = (
+            f"{self.metric} on {self.samples:,} frames of {self.subjects} subjects: the mean over "
+            "seeds, and the range"
+        )
+        return "\n".join([heading, *aligned(rows)])
 
     def chart(self) -> str:
         """An SVG with a bar for each mean and a line over the range."""
         left, width, parts = 250, 400, []
         for index, (scheme, colour) in enumerate(zip(SCHEMES, _COLOURS, strict=True)):
-            parts.append(
-                f'<text x="{left + 135 * index}" y="20" fill="{colour}" font-weight="bold">{scheme}</text>'
-            )
+            x = left + 135 * index
+            parts.append(f'<text x="{x}" y="20" fill="{colour}" font-weight="bold">{scheme}</text>')
         for row, (key, schemes) in enumerate(self.results.items()):
-            top = 36 + 58 * row
-            parts.append(
-                f'<text x="{left - 10}" y="{top + 27}" text-anchor="end">{", ".join(key)}</text>'
-            )
+            top, title = 36 + 58 * row, ", ".join(key)
+            parts.append(f'<text x="{left - 10}" y="{top + 27}" text-anchor="end">{title}</text>')
             for index, (seeds, colour) in enumerate(zip(schemes.values(), _COLOURS, strict=True)):
-                y, (low, mean, high) = (
-                    top + 15 * index,
-                    (width * f(seeds) for f in (np.min, np.mean, np.max)),
-                )
-                parts.append(
-                    f'<rect x="{left}" y="{y}" width="{mean:.1f}" height="13" fill="{colour}"/>'
-                )
-                parts.append(
-                    f'<path d="M{left + low:.1f} {y + 6.5}H{left + high:.1f}" stroke="#222"/>'
-                )
-                parts.append(
-                    f'<text x="{left + high + 6:.1f}" y="{y + 11}">{np.mean(seeds):.2f}</text>'
-                )
+                y, mean = top + 15 * index, np.mean(seeds)
+                low, high = left + width * min(seeds), left + width * max(seeds)
+                parts += [
+                    f'<rect x="{left}" y="{y}" width="{width * mean:.1f}" height="13" ',
+                    f'fill="{colour}"/><path d="M{low:.1f} {y + 6.5}H{high:.1f}" stroke="#222"/>',
+                    f'<text x="{high + 6:.1f}" y="{y + 11}">{mean:.2f}</text>',
+                ]
+        height = 40 + 58 * len(self.results)
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{40 + 58 * len(self.results)}" '
-            f'font-family="sans-serif" font-size="12"><rect width="100%" height="100%" fill="#fff"/>'
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}" '
+            'font-family="sans-serif" font-size="12"><rect width="100%" height="100%" fill="#fff"/>'
             f'<text x="10" y="20">{escape(self.metric)}</text>{"".join(parts)}</svg>\n'
         )
 
 
-def leakage(data: Dataset, *, k: int = 5, seeds: int = 5) -> Leakage:
-    """Run it on a file with subjects: on CK+'s last three frames, or on a sample of DISFA's with its 8 usual units."""
-    data.selection.table().subjects  # noqa: B018  # explains why, if there are none
-    if seeds < 1:
-        raise FerdataError(f"It needs at least one seed, not {seeds}.")
-    protocol = "ckplus-10fold" if "sequence_expression" in data.columns else "disfa-luo2022"
-    split = data.split(protocol, allow_partial=True).split
-    chosen = np.sort(RandomGenerator(0).permutation(len(split.rows))[:_MOST_ROWS])
-    view, target = data[split.rows[chosen]], split.target.select(chosen)
-    subject, sequence = (
-        np.unique(view.array(name), return_inverse=True)[1] for name in ("subject", "sequence")
-    )
+def leakage(data: DatasetLike, *, k: int = 5, seeds: int = 5) -> Leakage:
+    """Measure what folds that share subjects do to a score, on up to 1,500 labelled frames.
+
+    Args:
+        data: A dataset with subjects and sequences, or its path.
+        k: The number of folds.
+        seeds: How many different sets of folds.
+    """
+    require_whole("The number of seeds", seeds, 1)
+    view = _frames(as_dataset(data))
+    target, subject, sequence = view.labels(), view.require_subjects(), view.codes("sequence")
+    frame = view.array("frame")
     if sequence.max() == subject.max():
-        sequence = (
-            sequence * _PIECES + (view.array("frame") - 1) * _PIECES // view.array("frame").max()
-        )
+        sequence = sequence * _PIECES + (frame - 1).clip(0) * _PIECES // max(frame.max(), 1)
     tables = {}
-    if "landmarks" in view.columns:
-        tables = {
-            "raw shape": features(view, "shape", from_neutral=False),
-            "shape less neutral": features(view, "shape"),
-        }
-    if view.storage != "none" or not tables:
+    if view.has("landmarks"):
+        tables["raw shape"] = features(view, "shape", from_neutral=False)
+        tables["shape less neutral"] = features(view, "shape")
+    if view.has_images or not tables:
         tables["HOG"] = features(view, "hog")
-    results = {
-        key: {scheme: list[float]() for scheme in SCHEMES} for key in product(tables, _CLASSIFIERS)
+    groups = dict(zip(SCHEMES, (np.arange(len(view)), sequence, subject), strict=True))
+    results: dict[tuple[str, str], dict[str, list[float]]] = {
+        key: {scheme: [] for scheme in SCHEMES} for key in product(tables, _CLASSIFIERS)
     }
     with progress("Cross-validating", seeds * len(SCHEMES) * len(results), " runs") as bar:
-        for seed, (scheme, groups) in product(
-            range(seeds), zip(SCHEMES, (np.arange(len(view)), sequence, subject), strict=True)
-        ):
-            _, (tested,) = subject_folds(groups, target, k, 1, seed)
+        for seed, scheme in product(range(seeds), SCHEMES):
+            (tested,) = balanced_roles(groups[scheme], target, k, 1, seed).tested_in
             for name, classifier in results:
-                results[name, classifier][scheme].append(
-                    _cross_validated(tables[name], target, tested, classifier)
-                )
+                value = _cross_validated(tables[name], target, tested, classifier)
+                results[name, classifier][scheme].append(value)
                 bar.update()
-    return Leakage(
-        "Accuracy" if target.kind == "class" else "Mean F1",
-        len(view),
-        int(subject.max()) + 1,
-        results,
-    )
+    metric = "Accuracy" if target.kind == "class" else "Mean F1"
+    return Leakage(metric, len(view), int(subject.max()) + 1, results)
+
+
+def _frames(data: Dataset) -> Dataset:
+    manifest = manifests.find(data.name)
+    rows = data.labelled()
+    rows.require_subjects()
+    if manifest and manifest.leakage_protocol:
+        rows = data.split(manifest.leakage_protocol, allow_partial=True).data
+    if rows.labels().kind not in ("class", "AU presence") or not rows.has("sequence"):
+        raise FerdataError("The experiment needs sequences, and classes or AU presence as labels.")
+    return rows.take(np.sort(RandomGenerator(0).permutation(len(rows))[:_MOST_ROWS]))
 
 
 def _cross_validated(table: Array, target: Target, tested: Array, classifier: str) -> float:
@@ -145,7 +136,7 @@ def _cross_validated(table: Array, target: Target, tested: Array, classifier: st
         else Predicted(None, (scores > 0).astype(float))
     )
     return float(
-        Trials(target, predicted, tested, tested).measured(False)["accuracy" if is_class else "f1"][
-            0
-        ]
+        ScoredRows(target, predicted, tested, tested).measured(False)[
+            "accuracy" if is_class else "f1"
+        ][0]
     )

@@ -1,12 +1,11 @@
 """Linear models. All that is fitted here, scaling included, sees the training rows only."""
 
 import numpy as np
-from sklearn.linear_model import Ridge
-from sklearn.svm import LinearSVC
 
-from ferdata.splits import Target
+from ferdata.extras import require
+from ferdata.parallel import cores, threaded
 from ferdata.store import Array
-from ferdata.work import cores, threaded
+from ferdata.table import Target
 
 _HOG_C, _STANDARDISED_C = 0.01, 10.0
 _MOST_THREADS = 4
@@ -18,30 +17,30 @@ def fit_predict(train: Array, target: Target, test: Array, standardise: bool) ->
     train, test = prepared(train, test, standardise)
     strength = _STANDARDISED_C if standardise else _HOG_C
     if target.kind in ("AU intensity", "continuous"):
-        estimates = Ridge(1 / strength).fit(train, np.nan_to_num(target.values)).predict(test)
+        ridge = require("sklearn.linear_model", "baselines").Ridge(1 / strength)
+        estimates = ridge.fit(train, np.nan_to_num(target.values)).predict(test)
         return np.reshape(estimates, (len(test), -1))
+    svm = require("sklearn.svm", "baselines")
     dual = len(train) < train.shape[1]
 
     def one_against_rest(label: int) -> Array:
+        weights: str | dict[bool, float] = "balanced"
         if target.codes is None:
             known = target.values[:, label] >= 0
-            rows, truth = train if known.all() else train[known], target.values[known, label] == 1
+            rows = train if known.all() else train[known]
+            truth = target.values[known, label] == 1
         else:
             rows, truth = train, target.codes == label
         if truth.all() or not truth.any():
             return np.full(len(test), -_NEVER if truth.any() else _NEVER)
-        # For classes, the weights that scikit-learn's own "balanced" gives each of its binary problems.
-        weights = (
-            "balanced"
-            if target.codes is None
-            else {True: 1 / (truth.mean() * len(np.unique(target.codes)))}
-        )
-        model = LinearSVC(
+        if target.codes is not None:  # what scikit-learn's "balanced" gives each binary problem
+            weights = {True: 1 / (truth.mean() * len(np.unique(target.codes)))}
+        model = svm.LinearSVC(
             C=strength, class_weight=weights, dual=dual, max_iter=5000, random_state=0
         )
         return np.asarray(model.fit(rows, truth).decision_function(test))
 
-    # The dual solver's random generator is shared between threads; the other needs a copy of the data for each.
+    # The dual solver shares one random generator; the other needs a copy of the data a thread.
     threads = 0 if dual else min(cores(), _MOST_THREADS)
     return np.column_stack(list(threaded(one_against_rest, range(len(target.classes)), threads)))
 
@@ -56,7 +55,7 @@ def prepared(train: Array, test: Array, standardise: bool) -> tuple[Array, Array
     train, test = (np.nan_to_num((rows - mean) / scale, copy=False) for rows in (train, test))
     if 2 * len(train) > train.shape[1]:
         return train, test
-    # Few rows span few dimensions, and a linear model is the same, and far quicker, within that span.
+    # Few rows span few dimensions, within which a linear model is the same, and far quicker.
     values, vectors = np.linalg.eigh((train @ train.T).astype(float))
     kept = values >= max(values[-1], 1e-12) * 1e-6
     basis = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)

@@ -1,97 +1,142 @@
 """A baseline's predictions for every fold of a split."""
 
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
+from ferdata.baselines.features import FEATURES
 from ferdata.baselines.features import features as compute
 from ferdata.baselines.models import fit_predict
 from ferdata.cells import write_csv
-from ferdata.dataset import Dataset, Folds
-from ferdata.errors import FerdataError
-from ferdata.output import PathLike, require_apart, require_free, whole_file
+from ferdata.dataset import Dataset, DatasetLike, SplitLike, as_folds, resolve_split
+from ferdata.errors import FerdataError, require_choice
+from ferdata.extras import require
+from ferdata.output import OutputFile
+from ferdata.paths import PathLike
+from ferdata.progress import progress
 from ferdata.randomness import RandomGenerator
-from ferdata.splits import TEST, TRAIN, Split
+from ferdata.splits import TEST, TRAIN, Fold, Folds, usual_protocol
 from ferdata.store import Array, Rows
-from ferdata.work import progress
+from ferdata.table import Target
 
-_MOST_TRAINING_ROWS = 30_000  # all of FER2013's; liblinear needs 16 bytes for each feature of each
+_MOST_TRAINING_ROWS = 30_000  # liblinear needs 16 bytes for each feature of each
+
+_Sides = list[tuple[Rows, Rows]]  # each fold's training and test rows
 
 
 def baseline(
-    folds: Folds,
+    folds: Folds[Dataset] | Fold[Dataset] | DatasetLike | Iterable[DatasetLike],
     features: str = "hog",
     out: PathLike | None = None,
     *,
+    protocol: SplitLike | None = None,
     seed: int = 0,
     force: bool = False,
 ) -> dict[str, list[Any]]:
-    """Train on each fold, and return the columns of a predictions table for its test rows; `out` also gets it as CSV.
+    """Train a classical model on each fold, and return its predictions for `score`.
 
-    `features` is hog, lbp, gabor, shape, appearance, or fusion of the last two.
+    Args:
+        folds: A split, or one fold of it. Or a dataset or its path, or two.
+        features: "hog", "lbp", "gabor", "shape", "appearance", or "fusion" of the last two.
+        out: Also write the predictions to this CSV.
+        protocol: For a dataset: a protocol's name or a split file; by default its first protocol.
+        seed: Chooses the training rows, where there are too many.
+        force: Replace an existing file.
     """
-    if out is not None:
-        out = Path(out).expanduser()
-        require_apart(out, [selection.store.path for selection in folds.selections])
-        require_free(out, force)
-    split, priority = folds.split, RandomGenerator(seed).permutation(len(folds.split.rows))
-    sides = [_sides(split, fold, priority) for fold in range(split.count)]
-    needed = np.unique(np.concatenate([rows for side in sides for rows in side]))
+    require_choice("features", features, [*FEATURES, "fusion"])
+    require("sklearn", "baselines")  # now, and not after the features
+    datasets, split = resolve_split(folds, protocol)
+    if split is None:
+        split = as_folds(default_protocol(datasets), datasets)
+    output = None if out is None else OutputFile(out, [".csv"], split.inputs(), force)
+    sides = _sides(split, seed)
     names = ("shape", "appearance") if features == "fusion" else (features,)
-    scores = np.mean([_scores(folds, name, needed, sides) for name in names], axis=0)
+    scores = np.mean([_scores(split, name, sides) for name in names], axis=0)
+
     tested = np.concatenate([test for _, test in sides])
-    columns: dict[str, list[Any]] = {
-        name: split.text(name)[tested].tolist() for name in ("dataset", "id")[-len(split.tables) :]
-    }
+    keys = ["dataset", "id"] if len(split.data.files) > 1 else ["id"]
+    columns: dict[str, list[Any]] = {name: split.data.text(name)[tested].tolist() for name in keys}
     if len(np.unique(tested)) < len(tested):
-        columns["fold"] = np.repeat(
-            np.arange(split.count), [len(test) for _, test in sides]
-        ).tolist()
-    if split.target.kind == "AU presence":
-        scores = expit(scores)
-    elif split.target.codes is None:
-        scores = scores.clip(*((0, 5) if split.target.kind == "AU intensity" else (-1, 1)))
-    columns |= zip(split.target.classes, scores.T.round(6).tolist(), strict=True)
-    if out is not None:
-        with whole_file(Path(out), force) as file:
+        sizes = [len(test) for _, test in sides]
+        columns["fold"] = np.repeat(np.arange(len(split)), sizes).tolist()
+    columns |= _prediction_columns(split.data.labels(), scores)
+    if output:
+        with output.open() as file:
             write_csv(file, [columns])
     return columns
 
 
-def _sides(split: Split, fold: int, priority: Rows) -> tuple[Rows, Rows]:
-    """A fold's labelled training and test rows. Every fold prefers the same rows, so that few need features."""
-    roles, known = split.roles(fold), split.target.known()
-    train, test = (np.flatnonzero((roles == role) & known) for role in (TRAIN, TEST))
-    if not len(train):
+def default_protocol(datasets: list[Dataset]) -> str:
+    protocol = usual_protocol(datasets[0]) if len(datasets) == 1 else "cross-dataset"
+    if protocol is None:
         raise FerdataError(
-            f"Fold {fold} of {split.name} has no labelled rows to train on. Use another protocol."
+            f"{datasets[0].name} has no published protocol. Give a split, as from `ferdata folds`."
         )
-    return np.sort(train[priority[train].argsort()[:_MOST_TRAINING_ROWS]]), test
+    return protocol
 
 
-def _scores(folds: Folds, name: str, needed: Rows, sides: list[tuple[Rows, Rows]]) -> Array:
-    split, table = folds.split, None
-    for source, selection in enumerate(folds.selections):
-        own = split.source[needed] == source
-        block = compute(Dataset(selection.take(split.rows[needed[own]])), name)
-        if table is not None and table.shape[1] != block.shape[1]:
+def _sides(split: Folds[Dataset], seed: int) -> _Sides:
+    """Where there are too many rows, every fold prefers the same, so that few need features."""
+    priority = RandomGenerator(seed).permutation(len(split.data))
+    known, sides = split.data.labels().known(), []
+    for fold, roles in enumerate(split.roles):
+        train, test = (np.flatnonzero((roles == role) & known) for role in (TRAIN, TEST))
+        if not len(train):
             raise FerdataError(
-                f"The two files' landmarks differ, so their {name} features do. Use hog, lbp or gabor."
+                f"Fold {fold} of {split.name} has no labelled rows to train on. "
+                "Use another protocol."
             )
-        table = np.empty((len(needed), block.shape[1]), np.float32) if table is None else table
-        table[own] = block
-    assert table is not None
-    scores = [np.empty((0, len(split.target.classes)))]
+        sides.append((np.sort(train[priority[train].argsort()[:_MOST_TRAINING_ROWS]]), test))
+    return sides
+
+
+def _scores(split: Folds[Dataset], name: str, sides: _Sides) -> Array:
+    needed = np.unique(np.concatenate([rows for side in sides for rows in side]))
+    table, target = _features(split.data.take(needed), name), split.data.labels()
+    scores = [np.empty((0, len(target.classes)))]
     with progress("Training", len(sides), " folds") as bar:
         for train, test in sides:
             if len(test):
-                rows = [table[np.searchsorted(needed, each)] for each in (train, test)]
-                scores.append(
-                    fit_predict(
-                        rows[0], split.target.select(train), rows[1], standardise=name != "hog"
-                    )
-                )
+                known, unknown = (table[np.searchsorted(needed, rows)] for rows in (train, test))
+                scores.append(fit_predict(known, target.select(train), unknown, name != "hog"))
             bar.update()
     return np.concatenate(scores)
+
+
+def _features(data: Dataset, name: str) -> Array:
+    # Less itself, a first frame is all zeros, which would give its class away.
+    from_neutral = data.labels().codes is None or not _has_first_frames(data)
+    files = data.file_numbers()
+    blocks = {
+        number: compute(data.in_one_file(number), name, from_neutral=from_neutral)
+        for number in np.unique(files).tolist()
+    }
+    if len({block.shape[1] for block in blocks.values()}) > 1:
+        raise FerdataError(
+            f"The files' landmarks differ, so their {name} features do. Use hog, lbp or gabor."
+        )
+    if len(blocks) == 1:
+        return blocks.popitem()[1]
+    return np.concatenate(list(blocks.values()))[files.argsort(kind="stable").argsort()]
+
+
+def _has_first_frames(data: Dataset) -> bool:
+    return any(
+        "frame" in file.columns and (file.columns["frame"].values[rows] <= 1).any()
+        for file, _, rows in data.parts()
+    )
+
+
+def _prediction_columns(target: Target, scores: Array) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    if target.kind == "AU presence":
+        scores = expit(scores)
+    elif target.codes is None:
+        scores = scores.clip(*target.value_range())
+    scores = scores.round(6)
+    if target.codes is not None:
+        columns["prediction"] = np.array(target.classes)[scores.argmax(1)].tolist()
+    columns.update(zip(target.classes, scores.T.tolist(), strict=True))
+    return columns

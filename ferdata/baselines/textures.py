@@ -1,13 +1,12 @@
-"""HOG, LBP and Gabor features of grey faces, N x 100 x 100, in cells of 10 pixels. Nothing here is fitted."""
+"""HOG, LBP and Gabor features of grey faces, N x 100 x 100, in cells of 10 pixels."""
 
 from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
-from skimage.feature import local_binary_pattern
-from skimage.filters import gabor_kernel
 
+from ferdata.extras import require
 from ferdata.store import Array
 
 SIDE, _CELL = 100, 10
@@ -32,6 +31,7 @@ def hog(faces: Array) -> Array:
 
 def lbp(faces: Array) -> Array:
     """Histograms of the 59 uniform patterns of 8 neighbours."""
+    local_binary_pattern = require("skimage.feature", "baselines").local_binary_pattern
     patterns = np.array(
         [local_binary_pattern(face, 8, 1, "nri_uniform") for face in faces], np.intp
     )
@@ -58,7 +58,7 @@ def _gradients() -> tuple[Array, Array]:
 
 @cache
 def _gabor_bank() -> Array:
-    bank = []
+    gabor_kernel, bank = require("skimage.filters", "baselines").gabor_kernel, []
     for frequency in 0.25 / np.sqrt(2) ** np.arange(5):
         for theta in np.arange(8) * np.pi / 8:
             kernel = gabor_kernel(frequency, theta)

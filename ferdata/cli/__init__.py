@@ -11,7 +11,16 @@ from typing import Annotated
 import typer
 
 import ferdata
-from ferdata.cli import auditing, converting, demo, exporting, inspecting, scoring, splitting
+from ferdata.cli import (
+    auditing,
+    converting,
+    creating,
+    demo,
+    evaluating,
+    exporting,
+    inspecting,
+    splitting,
+)
 from ferdata.cli.printing import complain
 
 app = typer.Typer(
@@ -25,6 +34,8 @@ for command in (
     inspecting.identify,
     converting.fetch,
     converting.convert,
+    creating.create,
+    creating.attach,
     inspecting.info,
     inspecting.verify,
     inspecting.check,
@@ -32,10 +43,10 @@ for command in (
     splitting.split,
     splitting.folds,
     auditing.audit,
-    scoring.score,
-    scoring.table,
-    scoring.baseline,
-    scoring.leakage,
+    evaluating.score,
+    evaluating.table,
+    evaluating.baseline,
+    evaluating.leakage,
     exporting.export,
     auditing.report,
 ):
@@ -52,16 +63,14 @@ def _options(
 
 
 def main() -> None:
-    # A scheduler's time limit or a closed terminal then unwinds like Ctrl-C, and leaves no partial file.
+    # A scheduler's time limit or a closed terminal then unwinds like Ctrl-C, and leaves no file.
     for each in signal.Signals:
-        if (
-            each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) != signal.SIG_IGN
-        ):  # as under nohup
+        is_ignored = signal.getsignal(each) == signal.SIG_IGN  # as under nohup
+        if each.name in ("SIGTERM", "SIGHUP") and not is_ignored:
             signal.signal(each, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a label that the console cannot show is no failure
+        # A label that the console cannot show is no failure.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="ferdata")
     except (ferdata.FerdataError, OSError) as error:  # such as a full disk under the printed result

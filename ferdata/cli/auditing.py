@@ -13,7 +13,7 @@ from ferdata.cli.choosing import (
     ProtocolName,
     SplitFile,
     marked_split,
-    require_outputs,
+    output_file,
 )
 from ferdata.cli.printing import Force, Json, show
 
@@ -25,7 +25,7 @@ def audit(
     protocol: ProtocolName = None,
     split: SplitFile = None,
     allow_partial: AllowPartial = False,
-    duplicates: Annotated[Path | None, Option(help="Write the twins to this CSV.")] = None,
+    duplicates: Annotated[Path | None, Option(help="Write the duplicates to this CSV.")] = None,
     clean: Annotated[
         Path | None, Option(help="Write the split without its leaked rows, as CSV or JSON.")
     ] = None,
@@ -41,7 +41,11 @@ def audit(
     """Find leaks, duplicates, conflicting labels and blank images."""
     from ferdata.auditing import THRESHOLD
 
-    require_outputs([duplicates, clean], [*files, split], force)
+    inputs = [*files, split, protocol]
+    if duplicates:
+        output_file(duplicates, [".csv"], inputs, force)
+    if clean:
+        output_file(clean, [".csv", ".json"], [*inputs, duplicates], force)
     if clean and not (protocol or split):
         raise ferdata.FerdataError("--clean removes rows from a split. Give --protocol or --split.")
     data = [ferdata.open(file) for file in files]
@@ -74,7 +78,7 @@ def report(
     json: Json = False,
 ) -> None:
     """Write one HTML page that shows the data, and opens offline."""
-    require_outputs([out], [*files, split], force)
+    output_file(out, [".html", ".htm"], [*files, split, protocol], force)
     data = [ferdata.open(file) for file in files]
     ferdata.report(
         data,

@@ -1,5 +1,6 @@
 """How commands are given files, splits and outputs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from typer import Argument, Option
 
 import ferdata
 from ferdata.cli.printing import remark
-from ferdata.output import require_apart, require_free
+from ferdata.output import OutputFile
 
 File = Annotated[Path, Argument(help="A ferdata file.")]
 Files = Annotated[list[Path], Argument(help="One or more ferdata files.")]
@@ -19,13 +20,13 @@ SplitFile = Annotated[
 ]
 AllowPartial = Annotated[
     bool,
-    Option("--allow-partial", help="Accept other counts than the paper's; marked not comparable."),
+    Option("--allow-partial", help="Accept a copy that is not the paper's; marked not comparable."),
 ]
 
 
 def chosen_split(
     files: "list[ferdata.Dataset]", protocol: str | None, split: Path | None, allow_partial: bool
-) -> "ferdata.Folds | None":
+) -> "ferdata.Folds[ferdata.Dataset] | None":
     if not (protocol or split):
         return None
     if len(files) > 2:
@@ -38,20 +39,17 @@ def chosen_split(
 
 def marked_split(
     files: "list[ferdata.Dataset]", protocol: str | None, split: Path | None, allow_partial: bool
-) -> "ferdata.Folds | None":
-    """For commands whose own output says that a copy is partial, so that they need not refuse it."""
-    folds = chosen_split(files, protocol, split, allow_partial=True)
-    if folds is not None and not (split or folds.comparable or allow_partial):
-        remark(
-            f"This copy lacks the counts of {folds.name}, so its results are marked not comparable."
-        )
-    return folds
+) -> "ferdata.Folds[ferdata.Dataset] | None":
+    """For commands whose output says that a copy is partial, so that they need not refuse it."""
+    try:
+        return chosen_split(files, protocol, split, allow_partial)
+    except ferdata.PartialCopyError:
+        remark(f"This copy is not the one that {protocol} is for. It is marked not comparable.")
+        return chosen_split(files, protocol, split, allow_partial=True)
 
 
-def require_outputs(outputs: list[Path | None], inputs: list[Path | None], force: bool) -> None:
-    """Refuse before the long work, not after it. Each output counts as an input of the next."""
-    taken = [path for path in inputs if path]
-    for path in filter(None, outputs):
-        require_apart(path, taken)
-        require_free(path, force)
-        taken.append(path)
+def output_file(
+    path: Path, suffixes: Sequence[str], inputs: Sequence[Path | str | None], force: bool
+) -> OutputFile:
+    """Refuses before the long work, not after it."""
+    return OutputFile(path, suffixes, [Path(each) for each in inputs if each], force)

@@ -14,6 +14,7 @@ from ferdata.cli.printing import (
     Force,
     Json,
     Size,
+    Storage,
     ask_password,
     command,
     complain,
@@ -29,36 +30,32 @@ def convert(
     out: Annotated[
         Path, Option("--out", "-o", help="FILE.h5, or a folder for all the datasets found.")
     ],
-    dataset: Annotated[
-        str | None, Option(help="affectnet, ckplus, disfa, fer2013, rafdb or rafdb-compound.")
-    ] = None,
+    dataset: Annotated[str | None, Option(help="Only this one, named as by `identify`.")] = None,
     release: Annotated[str | None, Option(help="Which release, where several are there.")] = None,
     size: Size = None,
     crop: Crop = None,
     colour: Colour = None,
-    storage: Annotated[str | None, Option(help="array or encoded.")] = None,
-    images: Annotated[str, Option(help="RAF-DB: aligned or original.")] = "aligned",
-    camera: Annotated[str, Option(help="DISFA: left or right.")] = "left",
+    storage: Storage = None,
+    images: Annotated[str | None, Option(help="aligned or original, where there are both.")] = None,
+    camera: Annotated[str | None, Option(help="left or right, where there are both.")] = None,
     machine_labels: Annotated[
-        bool, Option("--machine-labels", help="AffectNet: add the machine-labelled rows.")
+        bool, Option("--machine-labels", help="Add the rows that a model labelled.")
     ] = False,
     labels_only: Annotated[bool, Option("--labels-only", help="Store no images.")] = False,
     force: Force = False,
     json: Json = False,
 ) -> None:
     """Convert downloads as they arrived to ferdata files."""
-    from ferdata.conversion import Options, conversions
+    from ferdata.conversion import ConvertOptions, conversions, dataset_choices
 
-    options = Options(
+    options = ConvertOptions(
         dataset=dataset,
         release=release,
         size=size,
         crop=crop,
         colour=colour,
         storage=storage,
-        images=images,
-        camera=camera,
-        machine_labels=machine_labels,
+        choices=dataset_choices(images=images, camera=camera, machine_labels=machine_labels),
         labels_only=labels_only,
         force=force,
     )
@@ -73,7 +70,7 @@ def convert(
             data = ferdata.open(outcome.path)
             written.append(file_facts(data))
             if not json:
-                print(f"{file_text(data)}\n{_next_steps(data, outcome.path)}\n")
+                print(f"{file_text(data)}\n{next_steps(data, outcome.path)}\n")
     if json:
         show({"files": written}, "", json)
     if failed:
@@ -84,41 +81,36 @@ def convert(
         raise typer.Exit(1)
 
 
-def _next_steps(data: "ferdata.Dataset", path: Path) -> str:
-    from ferdata import manifests
+def next_steps(data: "ferdata.Dataset", path: Path) -> str:
+    from ferdata.splits import usual_protocol
 
-    about = data.metadata
-    protocol = (
-        "ferplus-majority"
-        if "trainer_votes" in data.columns
-        else manifests.dataset(about.dataset).protocol
-    )
-    partial = (
-        []
-        if all(count.agrees or count.what == "images" for count in about.counts)
-        else ["--allow-partial"]
-    )
-    steps = [command("split", path, "--protocol", protocol, "-o", f"{protocol}.csv", *partial)]
+    steps = []
+    if protocol := usual_protocol(data, with_supplements=True):
+        words = ["split", path, "--protocol", protocol, "-o", f"{protocol}.csv"]
+        if not all(count.agrees or count.what == "images" for count in data.metadata.counts):
+            words.append("--allow-partial")
+        steps.append(command(*words))
     if "subject" in data.columns:
-        steps.append(command("folds", path, "-k", 3, "-o", f"{about.dataset}-folds.csv"))
-    size = ", size=224" if data.storage == "encoded" else ""
-    steps.append(
-        f"in Python: ferdata.open({str(path)!r})"
-        + (f".batches(64, shuffle=True{size})" if data.storage != "none" else ".table")
-    )
-    return "\n".join(["Next:", *(f"  {step}" for step in steps)])
+        steps.append(command("folds", path, "-k", 3, "-o", f"{path.stem}-folds.csv"))
+    call = ".table"
+    if data.has_images:
+        size = ", size=224" if data.storage == "encoded" else ""
+        call = f".batches(64, shuffle=True{size})"
+    steps.append(f"in Python: ferdata.open({str(path)!r}){call}")
+    return "\n  ".join(["Next:", *steps])
 
 
 def fetch(
     name: Annotated[str, Argument(help="ferplus")],
     out: Annotated[
-        Path | None, Option("--out", "-o", help="The folder; by default ./ferplus.")
+        Path | None, Option("--out", "-o", help="The folder; by default one of that name.")
     ] = None,
     url: Annotated[str | None, Option(help="A mirror to fetch from.")] = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Download the FER+ votes, from a pinned commit and checked by SHA-256."""
+    """Download the openly licensed labels that go with a dataset, checked by SHA-256."""
     folder = ferdata.fetch(name, out, url=url, force=force)
-    step = command("convert", "fer2013.csv", folder, "-o", "fer2013.h5")
-    show({"folder": folder}, f"The FER+ votes are in {folder}.\nNext:\n  {step}", json)
+    step = command("convert", "DOWNLOAD", folder, "-o", "data")
+    text = f"The files are in {folder}.\nNext, with the dataset's own download:\n  {step}"
+    show({"folder": folder}, text, json)

@@ -1,7 +1,5 @@
 """`demo`: the whole product on synthetic downloads."""
 
-import shutil
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +7,11 @@ from typer import Argument
 
 import ferdata
 from ferdata.cli.printing import Force, command
-from ferdata.output import whole_file
+from ferdata.output import OutputFolder
 from ferdata.wording import aligned
 
-_MARK, _PAGE = "README.txt", "report.html"
+_PAGE = "report.html"
 _ABOUT = "Made by `ferdata demo`. Every face, label and landmark here is synthetic.\n"
-_SIZES = {"ckplus": 36}  # subjects: with fewer, what a network learns from them depends on its seed
 
 
 def demo(
@@ -22,72 +19,42 @@ def demo(
     force: Force = False,
 ) -> None:
     """Make synthetic downloads of every dataset, then convert, split, load and report them."""
-    from ferdata import manifests, synthetic
+    from ferdata import synthetic
 
-    downloads, data, splits = _prepare(folder, force)
-    print(f"1. Drawing synthetic downloads, in the real layouts, in {downloads}")
-    has_video = find_spec("av") is not None
-    for name in synthetic.LAYOUTS:
-        layout = "labels" if name == "disfa" and not has_video else None
-        synthetic.download(name, downloads, layout=layout, size=_SIZES.get(name))
-    if not has_video:
-        print('   DISFA is labels only: its videos need PyAV (pip install ".[video]").')
-    print(f"2. {command('convert', downloads, '-o', data)}")
-    paths = ferdata.convert(downloads, data)
+    with OutputFolder(folder, force=force).open() as new:
+        (new / "README.txt").write_text(_ABOUT, "utf-8")
+        print(f"1. Drawing synthetic downloads, in the real layouts, in {folder / 'downloads'}")
+        for remark in synthetic.demo_downloads(new / "downloads"):
+            print(f"   {remark}")
+        print(f"2. {command('convert', folder / 'downloads', '-o', folder / 'data')}")
+        datasets = [ferdata.open(path) for path in ferdata.convert(new / "downloads", new / "data")]
+        print(f"3. Splitting each by its first protocol into {folder / 'splits'}, and loading\n")
+        header = ["file", "samples", "protocol", "folds", "train", "test", "first batch"]
+        print(*aligned([header, *(_try(data, new / "splits") for data in datasets)]), sep="\n")
+        print(f"\n4. Auditing them, and writing {folder / _PAGE}")
+        ferdata.report(datasets, new / _PAGE)
+        example = next(data for data in datasets if "subject" in data.columns).path.name
+        for data in datasets:
+            data.close()  # Windows renames no folder that holds an open file
     print(
-        f"3. Splitting by each dataset's first protocol into {splits}, and loading a shuffled batch\n"
-    )
-    rows: list[list[object]] = [
-        ["file", "samples", "protocol", "folds", "train", "test", "first batch"]
-    ]
-    for path in paths:
-        dataset = ferdata.open(path)
-        folds = dataset.split(
-            manifests.dataset(dataset.metadata.dataset).protocol, allow_partial=True
-        )
-        folds.save(splits / f"{folds.name}.csv")
-        fold, size = folds[0], 64 if dataset.storage == "encoded" else None
-        batch = next(fold.train.batches(16, shuffle=True, size=size))
-        shape = " x ".join(map(str, batch["image"].shape)) if "image" in batch else "labels only"
-        rows.append(
-            [
-                path.name,
-                len(dataset),
-                folds.name,
-                len(folds),
-                len(fold.train),
-                len(fold.test),
-                shape,
-            ]
-        )
-    print(*aligned(rows), sep="\n")
-    print(f"\n4. Auditing them, and writing {folder / _PAGE}")
-    ferdata.report([ferdata.open(path) for path in paths], folder / _PAGE, force=force)
-    print(
-        "\nThese copies are tiny, so they are marked partial and their splits not comparable.\nNext:",
-        f"open {(folder / _PAGE).resolve().as_uri()} in a browser",
-        command("info", data / "ckplus.h5"),
-        command("folds", data / "ckplus.h5", "-k", 3, "-o", "folds.csv"),
-        "ferdata convert ~/Downloads -o data/    (with your own downloads)",
-        sep="\n  ",
+        "\nThese copies are tiny, so they are marked partial and their splits not comparable.",
+        "Next:",
+        f"  open {(folder / _PAGE).resolve().as_uri()} in a browser",
+        f"  {command('info', folder / 'data' / example)}",
+        f"  {command('folds', folder / 'data' / example, '-k', 3, '-o', 'folds.csv')}",
+        "  ferdata convert ~/Downloads -o data/    (with your own downloads)",
+        sep="\n",
     )
 
 
-def _prepare(folder: Path, force: bool) -> list[Path]:
-    """The demo's three folders, empty. --force removes only what an earlier demo made."""
-    own, mark = [folder / name for name in ("downloads", "data", "splits")], folder / _MARK
-    earlier = mark.is_file() and mark.read_bytes() == _ABOUT.encode()
-    if any(path.exists() for path in (*own, mark, folder / _PAGE)) and not (force and earlier):
-        advice = (
-            "Choose another folder, or replace it with --force."
-            if earlier
-            else "Choose another folder."
-        )
-        raise ferdata.FerdataError(
-            f"{folder} holds {'a demo' if earlier else 'other files'} already. {advice}"
-        )
-    for path in own:
-        shutil.rmtree(path, ignore_errors=True)
-    with whole_file(mark, force) as file:
-        file.write(_ABOUT.encode())
-    return own
+def _try(data: "ferdata.Dataset", splits: Path) -> list[object]:
+    """Save the dataset's first split, load a batch, and return a row that shows both."""
+    from ferdata.splits import usual_protocol
+
+    folds = data.split(str(usual_protocol(data)), allow_partial=True)
+    folds.save(splits / f"{folds.name}.csv")
+    fold, size = folds[0], 64 if data.storage == "encoded" else None
+    batch = next(fold.train.batches(16, shuffle=True, size=size))
+    shape = " x ".join(map(str, batch["image"].shape)) if "image" in batch else "labels only"
+    sizes = [len(folds), len(fold.train), len(fold.test)]
+    return [data.path.name, len(data), folds.name, *sizes, shape]

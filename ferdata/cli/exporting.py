@@ -8,6 +8,7 @@ from typer import Option
 import ferdata
 from ferdata.cli.choosing import AllowPartial, File, ProtocolName, SplitFile, chosen_split
 from ferdata.cli.printing import Colour, Crop, Force, Json, Size, remark, show
+from ferdata.errors import require_choice
 from ferdata.output import require_apart
 from ferdata.wording import counted
 
@@ -32,22 +33,21 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a file, or one fold of a split, in another tool's format."""
-    require_apart(out, [split] if split else [])
     data = ferdata.open(file)
-    chosen: ferdata.Dataset | ferdata.Fold = data
+    chosen: ferdata.Dataset | ferdata.Fold[ferdata.Dataset] = data
     offered = len(data)
     if (folds := chosen_split([data], protocol, split, allow_partial)) is not None:
+        require_apart(out, folds.inputs())
         if (fold is None and len(folds) > 1) or not 0 <= (fold or 0) < len(folds):
             raise ferdata.FerdataError(
                 f"{folds.name} has {counted(len(folds), 'fold')}. Choose one with --fold, from 0."
             )
-        whole = folds[fold or 0]
+        chosen = whole = folds[fold or 0]
         views = {"train": whole.train, "val": whole.val, "test": whole.test}
-        if role not in (None, *views):
-            raise ferdata.FerdataError(f"The role {role!r} is unknown. Choose train, val or test.")
-        chosen, offered = (
-            (views[role], len(views[role])) if role else (whole, sum(map(len, views.values())))
-        )
+        offered = sum(map(len, views.values()))
+        if role:
+            require_choice("role", role, views)
+            chosen, offered = views[role], len(views[role])
         for note in folds.notes:
             remark(note)
     elif fold is not None or role:
@@ -55,6 +55,7 @@ def export(
             "--fold and --role choose from a split. Give --protocol or --split."
         )
     count = ferdata.export(chosen, out, format, size=size, crop=crop, colour=colour, force=force)
-    text = f"Wrote {counted(count, 'sample')} to {out}. The licence of {data.metadata.dataset} applies to this copy too."
-    text += f" Left out {offered - count:,} without a class." if count < offered else ""
+    text = f"Wrote {counted(count, 'sample')} to {out}. Its licence is that of {data.name}."
+    if count < offered:
+        text += f" Left out {offered - count:,} without a class."
     show({"out": out, "samples": count, "left_out": offered - count}, text, json)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
@@ -11,6 +11,9 @@ from ferdata.cli.choosing import File, Files
 from ferdata.cli.printing import Json, ask_password, command, show
 from ferdata.wording import aligned, layout, some
 
+if TYPE_CHECKING:
+    from ferdata.conversion.identification import Download
+
 
 def identify(
     paths: Annotated[list[Path], Argument(help="Downloads, or folders that hold them.")],
@@ -18,41 +21,37 @@ def identify(
 ) -> None:
     """Say which datasets and releases some downloads are, and what is missing."""
     result = ferdata.identify(paths, password=ask_password)
-    lines = []
-    for download in result.downloads:
-        fields = [
-            ("found", f"{holds}: {some(places)}" if places else holds)
-            for holds, places in download.found.items()
-        ]
-        fields += [("missing", part) for part in download.missing]
-        fields += [
-            ("not seen", f"{part}; large archives were not read to the end")
-            for part in download.unseen
-        ]
-        fields += [("problem", problem) for problem in download.problems]
-        fields += (
-            []
-            if download.official or not download.release
-            else [("note", "This is a repackaged copy.")]
-        )
-        lines += [
-            f"{download.dataset}: {download.title}",
-            *layout([*fields, ("access", download.access)]),
-        ]
-        if download.release:
-            words = [
-                "--dataset",
-                download.dataset,
-                "--release",
-                download.release,
-                "-o",
-                f"{download.dataset}.h5",
-            ]
-            lines.append(f"  {'next':<12}{command('convert', *paths, *words)}")
+    lines = [line for download in result.downloads for line in _download_text(download, paths)]
     lines += [f"Unreadable: {problem}" for problem in result.problems]
     if not result.downloads:
-        raise ferdata.FerdataError("\n".join([f"Found no dataset in {some(paths)}.", *lines[:3]]))
+        raise ferdata.FerdataError(
+            "\n".join(
+                [
+                    f"Found no dataset in {some(paths)}. For your own, use `ferdata create`.",
+                    *lines[:3],
+                ]
+            )
+        )
     show(result, "\n".join(lines), json)
+
+
+def _download_text(download: "Download", paths: list[Path]) -> list[str]:
+    fields = []
+    for holds, places in download.found.items():
+        fields.append(("found", f"{holds}: {some(places)}" if places else holds))
+    fields += [("missing", part) for part in download.missing]
+    for part in download.unseen:
+        fields.append(("not seen", f"{part}; large archives were not read to the end"))
+    fields += [("problem", problem) for problem in download.problems]
+    if download.release and not download.official:
+        fields.append(("note", "This is a repackaged copy."))
+    fields.append(("access", download.access))
+    lines = [f"{download.dataset}: {download.title}", *layout(fields)]
+    if download.release:
+        words = ["--dataset", download.dataset, "--release", download.release]
+        step = command("convert", *paths, *words, "-o", f"{download.dataset}.h5")
+        lines.append(f"  {'next':<12}{step}")
+    return lines
 
 
 def info(file: File, json: Json = False) -> None:
@@ -73,8 +72,8 @@ def verify(file: File, json: Json = False) -> None:
 
 
 def check(files: Files, json: Json = False) -> None:
-    """Compare files with the published facts. The JSON holds only counts and hashes, and can be sent."""
-    checks, lines = [ferdata.check(ferdata.open(file)) for file in files], []
+    """Compare files with the published facts. The JSON holds only counts and hashes."""
+    checks, lines = [ferdata.check(file) for file in files], []
     for each in checks:
         by_outcome = defaultdict(list)
         for name, outcome in each.protocols.items():
@@ -113,14 +112,10 @@ def file_text(data: "ferdata.Dataset") -> str:
         ("excluded", f"{len(ids):,}, as {reason}: {some(ids)}") for reason, ids in by_reason.items()
     ]
     fields += [("note", note) for note in about.notes]
-    counts = [
-        [
-            c.what,
-            c.found,
-            c.published,
-            "" if c.found == c.published else "as in every copy" if c.agrees else "differs",
-        ]
-        for c in about.counts
-    ]
-    table = aligned([["counts", "here", "published", ""], *counts])
-    return "\n".join([repr(data), *layout([*fields, ("fingerprint", about.fingerprint)]), *table])
+    lines = [repr(data), *layout([*fields, ("fingerprint", about.fingerprint)])]
+    table: list[list[object]] = [["counts", "here", "published", ""]]
+    for count in about.counts:
+        verdict = "as in every copy" if count.agrees else "differs"
+        same = count.found == count.published
+        table.append([count.what, count.found, count.published, "" if same else verdict])
+    return "\n".join(lines + aligned(table) if about.counts else lines)

@@ -11,8 +11,9 @@ import typer
 
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output.")]
 Size = Annotated[int | None, typer.Option(help="Resize to this square.")]
-Crop = Annotated[str | None, typer.Option(help="none, face or aligned.")]
+Crop = Annotated[str | None, typer.Option(help="none, face, aligned or arcface.")]
 Colour = Annotated[str | None, typer.Option("--colour", "--color", help="grey or rgb.")]
+Storage = Annotated[str | None, typer.Option(help="array or encoded.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -26,9 +27,8 @@ def as_json(result: object) -> str:
 
     import msgspec
 
-    return json.dumps(
-        msgspec.to_builtins(result, enc_hook=str), indent=2
-    )  # in ASCII, which every console can show
+    # In ASCII, which every console can show.
+    return json.dumps(msgspec.to_builtins(result, enc_hook=str), indent=2)
 
 
 def remark(text: object) -> None:
@@ -41,14 +41,11 @@ def complain(error: Exception) -> None:
 
 def command(*words: object) -> str:
     """A command that can be pasted into this system's shell."""
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(
-        ["ferdata", *map(str, words)]
-    )
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(["ferdata", *map(str, words)])
 
 
 def ask_password(archive: str) -> str:
-    return (
-        getpass.getpass(f"Password for {archive} (Enter skips it): ")
-        if sys.stdin and sys.stdin.isatty()
-        else ""
-    )
+    if not (sys.stdin and sys.stdin.isatty()):
+        return ""
+    return getpass.getpass(f"Password for {archive} (Enter skips it): ")

@@ -1,18 +1,16 @@
 """`protocols`, `split` and `folds`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import ferdata
-from ferdata.cli.choosing import AllowPartial, chosen_split, require_outputs
+from ferdata.cli.choosing import AllowPartial, chosen_split, output_file
 from ferdata.cli.printing import Force, Json, Seed, show
 from ferdata.wording import aligned, layout
 
-if TYPE_CHECKING:
-    from ferdata.splits import Split
-
+_SUFFIXES = (".csv", ".json")
 Out = Annotated[Path, Option("--out", "-o", help="OUT.csv or OUT.json.")]
 Val = Annotated[float | None, Option(help="Carve this share of the training rows for validation.")]
 
@@ -32,7 +30,7 @@ def protocols(
             json,
         )
     else:
-        every = [manifests.protocol(name) for name in manifests.protocol_names()]
+        every = ferdata.protocols()
         show(
             every, "\n".join(aligned([[protocol.name, protocol.title] for protocol in every])), json
         )
@@ -56,10 +54,10 @@ def split(
     """Write a paper's split."""
     if len(files) > 2:
         raise ferdata.FerdataError("A protocol takes one file, or two across datasets.")
-    require_outputs([out], [*files], force)
+    output_file(out, _SUFFIXES, [*files, protocol], force)
     data, *other = map(ferdata.open, files)
     made = data.split(protocol, *other, val=val, seed=seed, allow_partial=allow_partial)
-    _finish(made.split, out, force, json)
+    _finish(made, out, force, json)
 
 
 def folds(
@@ -84,25 +82,22 @@ def folds(
     json: Json = False,
 ) -> None:
     """Write balanced folds that share no subject."""
-    from ferdata import splits
-    from ferdata.store import is_hdf5
-
     if loso == (k is not None):
         raise ferdata.FerdataError("Give either -k K or --loso.")
-    require_outputs([out], [file], force)
+    if (subject or target) and (protocol or by_duplicates):
+        raise ferdata.FerdataError(
+            "--subject and --target are for a CSV, and --protocol and --by-duplicates for a "
+            "ferdata file."
+        )
+    output_file(out, _SUFFIXES, [file, protocol], force)
     if by_duplicates:
         if k is None:
             raise ferdata.FerdataError("--by-duplicates needs -k K.")
         data = ferdata.open(file)
         audit = ferdata.audit(data, chosen_split([data], protocol, None, allow_partial))
-        made = audit.folds(k, repeats=repeats, seed=seed, val=val).split
-    elif is_hdf5(file):
-        if subject or target:
-            raise ferdata.FerdataError(
-                "--subject and --target are for a CSV. For a ferdata file, use --protocol."
-            )
-        data = ferdata.open(file)
-        made = data.folds(
+        made = audit.folds(k, repeats=repeats, seed=seed, val=val)
+    elif protocol:
+        made = ferdata.open(file).folds(
             k,
             loso=loso,
             repeats=repeats,
@@ -110,20 +105,24 @@ def folds(
             val=val,
             protocol=protocol,
             allow_partial=allow_partial,
-        ).split
+        )
     else:
-        if protocol:
-            raise ferdata.FerdataError("--protocol is for a ferdata file. For a CSV, use --target.")
-        table, labels = splits.read_own_table(file, subject, target or [])
-        made = splits.with_validation(
-            splits.make_folds(table, None, labels, None, k, repeats, seed), val, seed
+        made = ferdata.folds(
+            file,
+            k,
+            loso=loso,
+            repeats=repeats,
+            seed=seed,
+            val=val,
+            subject=subject,
+            target=target or (),
         )
     _finish(made, out, force, json)
 
 
-def _finish(made: "Split", out: Path, force: bool, json: bool) -> None:
-    from ferdata.splits import description, save_split
+def _finish(made: "ferdata.Folds[ferdata.Dataset]", out: Path, force: bool, json: bool) -> None:
+    from ferdata.splits.balance import describe
 
-    save_split(made, out, force)
-    facts = description.summary(made)
-    show({"file": out} | facts, f"{description.describe(facts)}\nWrote {out}.", json)
+    made.save(out, force=force)
+    summary = made.summary()
+    show({"file": out} | summary, f"{describe(summary)}\nWrote {out}.", json)

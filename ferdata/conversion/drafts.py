@@ -7,94 +7,76 @@ import msgspec
 import numpy as np
 
 from ferdata import manifests
-from ferdata.adapters import ADAPTERS, Request, Samples
+from ferdata.adapters import Request, Samples, adapter_of
+from ferdata.conversion.choices import ConvertOptions
 from ferdata.conversion.feeds import download_feed, stored_feed
-from ferdata.conversion.options import Options
 from ferdata.conversion.survey import Found
 from ferdata.conversion.writing import Draft
 from ferdata.errors import FerdataError
 from ferdata.manifests import Manifest
-from ferdata.store import EXPRESSIONS, Column, Metadata, Store, text_array
+from ferdata.store import Column, Metadata, Store, text_array
+from ferdata.vocabulary import EXPRESSIONS
 
 
-def from_download(found: Found, release: str, options: Options) -> Draft:
+def from_download(found: Found, release: str, options: ConvertOptions) -> Draft:
     manifest, facts = found.manifest, found.manifest.releases[release]
-    request = Request(
-        manifest,
-        release,
-        options.labels_only,
-        options.images,
-        options.camera,
-        options.machine_labels,
-    )
-    samples = _read(found, request)
+    chosen = options.values_for(manifest)
+    samples = _read(found, Request(manifest, release, chosen, options.labels_only))
     columns = [Column("samples/id", text_array(samples.ids))]
-    columns += [
-        Column(path, values, _attributes(manifest, samples, path))
-        for path, values in samples.columns.items()
-    ]
-    supplements = [
-        s for s in manifest.supplements.values() if not samples.columns.keys().isdisjoint(s.columns)
-    ]
-    citations = [
-        *manifest.citations,
-        facts.citation,
-        *(supplement.citation for supplement in supplements),
-    ]
+    for path, values in samples.columns.items():
+        columns.append(Column(path, values, _attributes(manifest, samples, path)))
+    supplements = manifest.supplements_among(samples.columns)
+    citations = [*manifest.citations, facts.citation, *(each.citation for each in supplements)]
     metadata = Metadata(
         dataset=manifest.name,
         release=release,
-        licence=" ".join(
-            [manifest.licence.text, *(supplement.licence for supplement in supplements)]
-        ),
+        licence=" ".join([manifest.licence.text, *(each.licence for each in supplements)]),
         licence_usage=manifest.licence.usage,
         licence_redistribution=manifest.licence.redistribution,
         citation="\n".join(filter(None, citations)),
         completeness="complete" if facts.official else "repackaged",
         colour=manifest.colour,
+        options=chosen,
         fingerprint="",
         pixel_steps=[],
         counts=[],
-        notes=[],
+        notes=samples.notes,  # this very list, as some come only while the images are read
+        **manifest.description(release, samples.columns),
     )
-    originals = options.images == "original" and "original" in facts.parts
-    size, notes = None if originals else facts.array_size, samples.notes
-    feed = None if options.labels_only else download_feed(samples)
-    by_name = {column.name: column for column in columns}
+    size = facts.array_size if samples.images_are_usual else None
     return Draft(
-        manifest,
         metadata,
-        by_name,
+        {column.name: column for column in columns},
         samples.excluded,
-        feed,
-        (size, size) if size else None,
-        lambda: notes,
+        None if options.labels_only else download_feed(samples),
+        array_shape=(size, size) if size else None,
+        manifest=manifest,
     )
 
 
-def from_store(store: Store, options: Options) -> Draft:
+def from_store(store: Store, options: ConvertOptions) -> Draft:
     metadata = store.metadata
     if options.dataset not in (None, metadata.dataset):
         raise FerdataError(f"{store.path} holds {metadata.dataset}, not {options.dataset}.")
-    if (
-        options.release
-        or options.machine_labels
-        or (options.images, options.camera) != ("aligned", "left")
-    ):
+    if options.release or options.choices:
         raise FerdataError(
-            f"{store.path} holds one release, camera and set of rows. To choose others, convert the download."
+            f"{store.path} holds one release and one choice of its contents. To choose others, "
+            "convert the download."
         )
-    feed = None if options.labels_only else stored_feed(store)
-    shape = None if store.images is None else (store.images.shape[1], store.images.shape[2])
-    manifest = manifests.dataset(metadata.dataset)
+    manifest = manifests.find(metadata.dataset)
     return Draft(
-        manifest, metadata, store.columns, store.excluded(), feed, shape, lambda: metadata.notes
+        metadata,
+        store.columns,
+        store.excluded(),
+        None if options.labels_only else stored_feed(store),
+        None if store.images is None else (store.images.shape[1], store.images.shape[2]),
+        manifest if manifest and metadata.release in manifest.releases else None,
     )
 
 
 def _read(found: Found, request: Request) -> Samples:
     with np.errstate(over="ignore", invalid="ignore"):
-        samples = ADAPTERS[found.manifest.name].read(found.parts, request)
+        samples = adapter_of(found.manifest).read(found.parts, request)
     if not samples.ids:
         raise FerdataError(
             f"The labels of {found.manifest.title} list no usable sample. Get them again."
@@ -102,7 +84,8 @@ def _read(found: Found, request: Request) -> Samples:
     for path, values in samples.columns.items():
         if values.dtype.kind == "f" and (rows := np.isinf(values).nonzero()[0]).size:
             raise FerdataError(
-                f"{samples.ids[rows[0]]} has an infinite number in {path}. Get its annotations again."
+                f"{samples.ids[rows[0]]} has an infinite number in {path}. "
+                "Get its annotations again."
             )
     return samples
 
@@ -110,11 +93,12 @@ def _read(found: Found, request: Request) -> Samples:
 def _attributes(manifest: Manifest, samples: Samples, path: str) -> Mapping[str, Any]:
     if path.startswith("samples/"):
         return {}
-    attributes: dict[str, Any] = msgspec.to_builtins(
-        manifest.columns[path.replace("/original_", "/")]
-    )
+    facts = manifest.columns[path.replace("/original_", "/")]
+    attributes: dict[str, Any] = msgspec.to_builtins(facts)
     if path.endswith("expression"):
         attributes["classes"] = EXPRESSIONS
+    if facts.scheme:
+        attributes |= manifests.scheme_attributes(samples.columns[path].shape[1])
     if "/original_" in path:
         attributes["description"] += "; not in the pixels of the stored images"
     return attributes | samples.attributes.get(path, {})

@@ -1,7 +1,7 @@
-"""Where a conversion's images come from: files, parsed pixels, videos, or another ferdata file."""
+"""Where a file's images come from: image files, pixels, videos, or another ferdata file."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from ferdata.adapters import Samples
 from ferdata.adapters.parsing import conflict
 from ferdata.archives import Member, open_in_order, read_in_order
 from ferdata.errors import FerdataError
-from ferdata.images import Source
+from ferdata.images import Pixels, Source
 from ferdata.images.video import frames
 from ferdata.store import Array, Rows, Store
 from ferdata.wording import counted
@@ -33,40 +33,48 @@ class Feed:
 
 def download_feed(samples: Samples) -> Feed | None:
     if samples.pixels is not None:
-        return _array_feed(samples.pixels)
+        return array_feed(samples.pixels)
     if samples.videos:
         rows = np.unique(np.concatenate([np.array(own) for own in samples.videos.values()]))
         return Feed(rows, lambda: _chunked(_video_frames(samples)), video=True)
-    if samples.files:
-        sizes = {row: member.size for member, row in samples.files.items()}
-        return Feed(
-            np.array(sorted(sizes)), lambda: _chunked(_files(samples.files)), sum(sizes.values())
-        )
-    return None
+    return files_feed(samples.files) if samples.files else None
+
+
+def files_feed(files: dict[Member, int]) -> Feed:
+    sizes = {row: member.size for member, row in files.items()}
+    return Feed(np.array(sorted(sizes)), lambda: _chunked(_files(files)), sum(sizes.values()))
+
+
+def pixels_feed(pixels: Mapping[int, Pixels]) -> Feed:
+    return Feed(np.array(sorted(pixels), np.intp), lambda: _chunked(pixels.items()))
 
 
 def stored_feed(store: Store) -> Feed | None:
     if store.images is not None:
-        return _array_feed(store.images)
+        return array_feed(store.images)
     if store.storage == "none":
         return None
     rows = store.rows_as_stored()
 
     def images() -> Iterator[tuple[int, Source]]:
         for some in np.array_split(rows, len(rows) // 1024 + 1):
-            yield from zip(some.tolist(), store.sources(some), strict=True)
+            yield from zip(some.tolist(), map(bytes, store.sources(some)), strict=True)
             store.free_pages()
 
     return Feed(np.arange(store.size), lambda: _chunked(images()), store.path.stat().st_size)
 
 
-def _array_feed(pixels: Array) -> Feed:
-    rows, step = (
-        np.arange(len(pixels)),
-        max(min(_CHUNK_BYTES // pixels[0].nbytes, 8 * _CHUNK_IMAGES), 1),
-    )
-    spans = [slice(start, start + step) for start in range(0, len(rows), step)]
-    return Feed(rows, lambda: ((rows[span], pixels[span]) for span in spans))
+def array_feed(pixels: Array, order: Rows | None = None) -> Feed:
+    """Row i takes the image `order[i]`, by default the image i."""
+    rows = np.arange(len(pixels))
+    step = max(min(_CHUNK_BYTES // pixels[0].nbytes, 8 * _CHUNK_IMAGES), 1)
+
+    def chunks() -> Iterator[Chunk]:
+        for start in range(0, len(rows), step):
+            span = slice(start, start + step)
+            yield rows[span], np.ascontiguousarray(pixels[span if order is None else order[span]])
+
+    return Feed(rows, chunks)
 
 
 def _files(files: dict[Member, int]) -> Iterator[tuple[int, Source]]:
@@ -101,7 +109,8 @@ def _video_frames(samples: Samples) -> Iterator[tuple[int, Source]]:
                 )
         if count < len(rows):
             raise FerdataError(
-                f"{member.path} is cut short: it has {count:,} frames, and its labels have {len(rows):,}. "
+                f"{member.path} is cut short: it has {count:,} frames, and its labels have "
+                f"{len(rows):,}. "
                 "Get the video again."
             )
         if count > len(rows):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from posixpath import commonpath
 
 from ferdata.archives import AskPassword, Member
-from ferdata.conversion.survey import Found, Paths, as_paths, survey
+from ferdata.conversion.survey import Found, survey
+from ferdata.paths import Paths, as_paths
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,12 @@ class Identification:
 
 
 def identify(paths: Paths, *, password: AskPassword | None = None) -> Identification:
-    """Say which datasets and releases lie in some files and folders, and what each lacks."""
+    """Say which datasets and releases lie in some files and folders, and what each lacks.
+
+    Args:
+        paths: Downloads, or folders that hold them.
+        password: As in `convert`.
+    """
     result = survey(as_paths(paths), None, password, quick=True)
     downloads = [
         _describe(result.found[dataset], release, result.abridged)

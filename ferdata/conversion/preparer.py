@@ -1,4 +1,4 @@
-"""The work on each image, which runs on threads: hash it, prove that it decodes, and make what is stored."""
+"""The work on each image: hash it, check that it decodes, and make what is stored."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -8,19 +8,23 @@ import xxhash
 
 from ferdata.archives import wrong_content
 from ferdata.conversion.feeds import Chunk
-from ferdata.errors import ImageError, SizeError
+from ferdata.errors import FerdataError, ImageError, SizeError
 from ferdata.images import (
     Framing,
     Pixels,
     Shape,
     Source,
+    centre_squares,
     encode_jpeg,
     encode_png,
+    is_turned,
     probe,
     render,
+    upright,
     verified_shape,
 )
 from ferdata.store import Array
+from ferdata.wording import counted
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Prepared:
     hashes: list[str] = field(default_factory=list)
     source_shapes: list[Shape] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)
+    turned: int = 0
     pixels: Array | None = None  # for array storage
     files: list[bytes] = field(default_factory=list)  # for encoded storage, with their shapes
     file_shapes: list[Shape] = field(default_factory=list)
@@ -41,49 +46,73 @@ class Preparer:
     array_shape: Shape | None  # None for encoded storage
     keep_channels: bool  # whether no one asked for a colour, so that an image keeps its own
     video: bool
+    upright: bool | None  # whether to turn photos as their camera says; None to refuse any
 
     def __call__(self, chunk: Chunk) -> Prepared:
         rows, sources = chunk
-        if (
-            isinstance(sources, np.ndarray)
-            and sources.shape[1:] == self.array_shape
-            and not self.framing.size
-        ):
+        is_ready = isinstance(sources, np.ndarray) and sources.shape[1:] == self.array_shape
+        if is_ready and self.array_shape and not self.framing.size:
             hashes = list(map(xxhash.xxh3_64_hexdigest, sources))
-            return Prepared(rows.tolist(), hashes, [self.array_shape] * len(rows), pixels=sources)
+            shapes = [self.array_shape] * len(rows)
+            return Prepared(rows.tolist(), hashes, shapes, pixels=np.asarray(sources))
         done = Prepared()
         block = np.empty((len(rows), *self.array_shape), np.uint8) if self.array_shape else None
         for row, source in zip(rows.tolist(), sources, strict=True):
             try:
+                shown = self._as_shown(source)
                 if block is None:
-                    shape = self._encode(row, source, done)
+                    shape = self._encode(row, shown, done, self.video or shown is not source)
                 else:
-                    shape = self._render(row, source, block[len(done.rows)])
+                    shape = self._render(row, shown, block[len(done.rows)])
             except ImageError as error:
-                what = len(source) and wrong_content(bytes(source[:512]))
+                what = wrong_content(bytes(source[:512])) if len(source) else None
                 done.failures[row] = f"the image file is {what}" if what else str(error)
                 continue
             done.rows.append(row)
             done.hashes.append(xxhash.xxh3_64_hexdigest(source))
             done.source_shapes.append(shape)
+            done.turned += shown is not source
         done.pixels = None if block is None else block[: len(done.rows)]
         return done
+
+    def steps(self, source_shapes: Array, turned: int) -> list[str]:
+        """What it has done to the pixels, in words."""
+        steps = [f"{counted(turned, 'photo')} turned upright"] if turned else []
+        steps += self.framing.steps()
+        is_redrawn = self.framing.size or self.array_shape
+        recoloured = is_redrawn or not self.keep_channels
+        if recoloured and (source_shapes[:, 2] != self.framing.channels).any():
+            steps.append("made grey" if self.framing.channels == 1 else "grey made RGB")
+        if (self.video or turned) and not is_redrawn:
+            steps.append(
+                f"{'video frames' if self.video else 'those'} saved as JPEG, quality 95, no "
+                "chroma subsampling (--size or --storage array avoids this)"
+            )
+        return steps
+
+    def _as_shown(self, source: Source) -> Source:
+        if self.upright is False or isinstance(source, np.ndarray) or not is_turned(source):
+            return source
+        if self.upright is None:
+            raise FerdataError(
+                "A camera marked some of these photos as turned, and programs differ on whether "
+                "landmarks and boxes follow that. Give --upright if yours belong to the photos as "
+                "a viewer shows them (OpenCV's imread), or --no-upright if not (Pillow's open)."
+            )
+        return upright(source)
 
     def _render(self, row: int, source: Source, out: Pixels) -> Shape:
         shape = probe(source)
         if self.framing.size:
-            render(
-                source,
-                out,
-                _centre_square(shape) if self.squares is None else self.squares[row].tolist(),
-            )
+            square = _centre_square(shape) if self.squares is None else self.squares[row].tolist()
+            render(source, out, square, self.framing.outside)
         elif self.keep_channels and shape[2] > out.shape[2]:
             raise SizeError("grey and colour")
         else:
             render(source, out)
         return shape
 
-    def _encode(self, row: int, source: Source, done: Prepared) -> Shape:
+    def _encode(self, row: int, source: Source, done: Prepared, is_lossy: bool) -> Shape:
         size, channels = self.framing.size, self.framing.channels
         if size or not (self.keep_channels or probe(source)[2] == channels):
             height, width, _ = probe(source)
@@ -96,10 +125,10 @@ class Preparer:
             done.files.append(bytes(source))
             return done.file_shapes[-1]
         done.file_shapes.append(probe(pixels))
-        done.files.append(encode_jpeg(pixels) if self.video and not size else encode_png(pixels))
+        done.files.append(encode_jpeg(pixels) if is_lossy and not size else encode_png(pixels))
         return shape
 
 
 @lru_cache(64)
 def _centre_square(shape: Shape) -> list[float]:
-    return list(Framing.centre_squares(np.array([shape]))[0].tolist())
+    return list(centre_squares(np.array([shape]))[0].tolist())

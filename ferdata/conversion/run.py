@@ -2,24 +2,23 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ferdata import manifests
 from ferdata.archives import IMAGE_SUFFIXES, VIDEO_SUFFIXES, AskPassword
 from ferdata.conversion import drafts
-from ferdata.conversion.options import Options
-from ferdata.conversion.survey import Found, Paths, Survey, as_paths, survey
+from ferdata.conversion.choices import FILE_SUFFIXES, ConvertOptions, dataset_choices
+from ferdata.conversion.survey import Found, Survey, survey
 from ferdata.conversion.writing import Draft, write
 from ferdata.errors import ArchiveError, FerdataError, UnusableError
-from ferdata.output import PathLike, require_apart, require_free
-from ferdata.store import Store, is_hdf5, verify
+from ferdata.output import OutputFile, require_suffix
+from ferdata.paths import PathLike, Paths, as_path, as_paths
+from ferdata.store import is_ferdata_file, is_hdf5, open_store, verify
 from ferdata.wording import counted, some
 
-_FILE_SUFFIXES = (".h5", ".hdf5", ".hdf")
 _log = logging.getLogger("ferdata")
 
 
@@ -34,20 +33,55 @@ class Outcome:
 
 
 def convert(
-    paths: Paths, out: PathLike, *, password: AskPassword | None = None, **options: Any
+    paths: Paths,
+    out: PathLike,
+    *,
+    dataset: str | None = None,
+    release: str | None = None,
+    size: int | None = None,
+    crop: str | None = None,
+    colour: str | None = None,
+    storage: str | None = None,
+    images: str | None = None,
+    camera: str | None = None,
+    machine_labels: bool = False,
+    labels_only: bool = False,
+    password: AskPassword | None = None,
+    force: bool = False,
 ) -> list[Path]:
     """Convert downloads, and return the files written.
 
     Args:
-        paths: Files and folders as they were downloaded, or one ferdata file to derive another from.
+        paths: Files and folders as they were downloaded, or a ferdata file to derive another from.
         out: A name that ends in `.h5`, or a folder that gets one file for each dataset found.
+        dataset: Convert only this one.
+        release: Which of its releases, where several are there.
+        size: Resize to this square, keeping the aspect ratio.
+        crop: "face", "aligned" or "arcface".
+        colour: "grey" or "rgb"; by default the dataset's own.
+        storage: "array" for pixels, or "encoded" for the released files' bytes.
+        images: "aligned" or "original", where a dataset has both.
+        camera: "left" or "right", where a dataset has both.
+        machine_labels: Add the rows that a model labelled, where a dataset has them.
+        labels_only: Store no images.
         password: Called with the path of an encrypted archive, unless FERDATA_PASSWORD is set.
-        **options: The fields of `Options`: `dataset`, `size`, `crop`, `storage`, `force` and so on.
+        force: Replace an existing file.
 
     Raises:
         FerdataError: A dataset failed. It has left no file; the others have been written.
     """
-    outcomes = list(conversions(paths, out, Options(**options), password))
+    options = ConvertOptions(
+        dataset=dataset,
+        release=release,
+        size=size,
+        crop=crop,
+        colour=colour,
+        storage=storage,
+        choices=dataset_choices(images=images, camera=camera, machine_labels=machine_labels),
+        labels_only=labels_only,
+        force=force,
+    )
+    outcomes = list(conversions(paths, out, options, password))
     for outcome in outcomes:
         for remark in outcome.remarks:
             _log.warning("%s", remark)
@@ -57,33 +91,34 @@ def convert(
 
 
 def conversions(
-    paths: Paths, out: PathLike, options: Options, ask: AskPassword | None
+    paths: Paths, out: PathLike, options: ConvertOptions, ask: AskPassword | None
 ) -> Iterator[Outcome]:
     """Convert one dataset after another. The failure of one does not stop the rest."""
-    sources, out = as_paths(paths), Path(out).expanduser()
-    one_file = out.suffix.lower() in _FILE_SUFFIXES
-    if one_file:
-        require_free(out, options.force)
-        require_apart(out, sources)
-    elif out.is_file():
+    sources, out = as_paths(paths), as_path(out)
+    one_file = None
+    if out.suffix.lower() in FILE_SUFFIXES:
+        one_file = OutputFile(out, FILE_SUFFIXES, sources, options.force)
+    elif out.exists() and not out.is_dir():
         raise FerdataError(f"{out} is a file. Name a folder, or a file that ends in .h5.")
+    else:
+        require_suffix(out, FILE_SUFFIXES)
     if any(map(is_hdf5, sources)):
-        yield _derive(sources, out if one_file else None, options)
+        yield _derive(sources, one_file, options)
         return
     result = survey(sources, options.dataset, ask)
     names = _datasets(result, sources, options.dataset)
+    options.require_applicable(map(manifests.dataset, names))
     if one_file and len(names) > 1:
         raise FerdataError(
-            f"These downloads hold several datasets: {', '.join(names)}. Choose one with --dataset, "
-            "or give a folder as the output to convert them all."
+            f"These downloads hold several datasets: {', '.join(names)}. Choose one with "
+            "--dataset, or give a folder as the output to convert them all."
         )
     remarks, skipped = _remarks(result), []
     for name in names:
         outcome = Outcome(name, remarks=remarks)
         try:
-            outcome.path = _convert(
-                result, out if one_file else out / f"{name}.h5", options, outcome, len(names) > 1
-            )
+            output = one_file or _in_folder(out / f"{name}.h5", sources, options.force)
+            _convert(result, output, options, outcome, shared=len(names) > 1)
         except UnusableError as error:
             skipped.append(Outcome(name, error=error))
             continue
@@ -95,6 +130,14 @@ def conversions(
     for outcome in skipped:
         alone = len(skipped) == len(names)
         yield outcome if alone else Outcome(outcome.dataset, remarks=[f"Skipped: {outcome.error}"])
+
+
+def _in_folder(path: Path, sources: list[Path], force: bool) -> OutputFile:
+    """The user named only the folder, so a file of theirs there is not replaced."""
+    output = OutputFile(path, FILE_SUFFIXES, sources, force)
+    if path.exists() and not is_ferdata_file(path):
+        raise FerdataError(f"{path} is no ferdata file. Move it away, or name another folder.")
+    return output
 
 
 def _datasets(result: Survey, sources: list[Path], asked: str | None) -> list[str]:
@@ -114,7 +157,8 @@ def _datasets(result: Survey, sources: list[Path], asked: str | None) -> list[st
             extras := [members[0].basename for members in found.parts.values() if members]
         ):
             message.append(
-                f"{some(extras)} can only be added to the download of {found.manifest.title} itself."
+                f"{some(extras)} can only be added to the download of {found.manifest.title} "
+                "itself."
             )
     if result.strays and not names:
         message.append(
@@ -122,8 +166,12 @@ def _datasets(result: Survey, sources: list[Path], asked: str | None) -> list[st
         )
     if asked:
         message += [manifests.dataset(asked).hint, f"To get it: {manifests.dataset(asked).access}"]
+        message.append("For your own images, use `ferdata create`.")
     else:
-        message.append("For a copy in plain class folders, say which it is with --dataset.")
+        message.append(
+            "For your own images, use `ferdata create`. For a copy of a known dataset in plain "
+            "class folders, say which it is with --dataset."
+        )
     raise FerdataError(" ".join(filter(None, message)))
 
 
@@ -143,48 +191,45 @@ def _remarks(result: Survey) -> list[str]:
     return remarks
 
 
-def _convert(result: Survey, path: Path, options: Options, outcome: Outcome, shared: bool) -> Path:
-    require_free(path, options.force)
+def _convert(
+    result: Survey, out: OutputFile, options: ConvertOptions, outcome: Outcome, shared: bool
+) -> None:
     found = result.found.pop(outcome.dataset)
     release = _release(found, options, outcome)
     draft = drafts.from_download(found, release, options)
-    if (
-        not draft.feed
-        and not options.labels_only
-        and (beside := _unmatched(result, found, draft, shared))
-    ):
-        raise FerdataError(
-            f"{found.manifest.title}'s labels match none of the images, videos or unreadable archives beside "
-            f"them, such as {beside[0]}. Keep the released names, or convert the labels alone with --labels-only."
-        )
+    if not draft.feed and not options.labels_only:
+        if beside := _unmatched(result, found, draft, shared):
+            raise FerdataError(
+                f"{found.manifest.title}'s labels match none of the images, videos or unreadable "
+                f"archives beside them, such as {beside[0]}. Keep the released names, or convert "
+                "the labels alone with --labels-only."
+            )
+        if shared:  # the choices about pixels are for the other datasets
+            options = replace(options, size=None, crop=None, colour=None, storage=None)
     del found  # millions of members are no longer needed
-    write(draft, path, options)
-    return path
+    write(draft, out, options)
+    outcome.path = out.path
 
 
 def _unmatched(result: Survey, found: Found, draft: Draft, shared: bool) -> list[str]:
-    """What may be the images of labels that matched none. A folder `shared` by datasets has a few photos anyway."""
-    parts = [
-        key
-        for each in found.manifest.releases.values()
-        for key, p in each.parts.items()
-        if p.role == "images"
-    ]
-    own = [member.path for key in parts for member in found.parts[key][:1]]
+    """What may be the images of labels that matched none."""
+    own = []
+    for release in found.manifest.releases.values():
+        for key, part in release.parts.items():
+            if part.role == "images" and found.parts[key]:
+                own.append(found.parts[key][0].path)
     if not shared:
-        return (
-            own
-            + [member.path for member in result.strays]
-            + [problem.path for problem in result.suspects()]
-        )
-    suffixes, one_file_each = (
-        (VIDEO_SUFFIXES, "sequence") if found.manifest.filmed else (IMAGE_SUFFIXES, "id")
-    )
+        return own + [each.path for each in result.strays] + [p.path for p in result.suspects()]
+    # A folder that several datasets share has a few photos anyway. It takes half as many as the
+    # labels ask for to raise a suspicion.
+    filmed = found.manifest.filmed
+    suffixes = VIDEO_SUFFIXES if filmed else IMAGE_SUFFIXES
     strays = [member.path for member in result.strays if member.name.lower().endswith(suffixes)]
-    return own + strays * (2 * len(strays) >= len(np.unique(draft.columns[one_file_each].values)))
+    expected = len(np.unique(draft.columns["sequence" if filmed else "id"].values))
+    return own + strays if len(strays) >= expected / 2 else own
 
 
-def _release(found: Found, options: Options, outcome: Outcome) -> str:
+def _release(found: Found, options: ConvertOptions, outcome: Outcome) -> str:
     present = found.releases()
     for problem, parts in found.problems:
         needed = {
@@ -197,23 +242,24 @@ def _release(found: Found, options: Options, outcome: Outcome) -> str:
             raise ArchiveError(problem.message)
     if not present or (options.release and options.release not in present):
         raise FerdataError(
-            f"Found no release {options.release or ''} of {found.manifest.title} with labels that can be read."
-            + (f" These are present: {', '.join(present)}." if present else "")
+            f"Found no release {options.release or ''} of {found.manifest.title} with labels that "
+            "can be read." + (f" These are present: {', '.join(present)}." if present else "")
         )
     if len(present) > 1 and not options.release:
         outcome.remarks.append(
-            f"Found {len(present)} releases of {found.manifest.title} ({', '.join(present)}) and used only "
+            f"Found {len(present)} releases of {found.manifest.title} ({', '.join(present)}) and "
+            "used only "
             f"{present[0]}. Choose another with --dataset {outcome.dataset} --release NAME."
         )
     return options.release or present[0]
 
 
-def _derive(sources: list[Path], path: Path | None, options: Options) -> Outcome:
-    if len(sources) > 1 or path is None:
+def _derive(sources: list[Path], out: OutputFile | None, options: ConvertOptions) -> Outcome:
+    if len(sources) > 1 or out is None:
         raise FerdataError(
             "A ferdata file is converted on its own, to another name that ends in .h5."
         )
     verify(sources[0])  # or a damaged file would pass on its damage under a fresh checksum
-    store = Store(sources[0])
-    write(drafts.from_store(store, options), path, options)
-    return Outcome(store.metadata.dataset, path)
+    store = open_store(sources[0])
+    write(drafts.from_store(store, options), out, options)
+    return Outcome(store.metadata.dataset, out.path)

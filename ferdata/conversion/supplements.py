@@ -5,8 +5,9 @@ from pathlib import Path
 
 from ferdata import limits, manifests
 from ferdata.errors import FerdataError
-from ferdata.output import PathLike, require_free, whole_file
-from ferdata.work import progress
+from ferdata.output import OutputFile
+from ferdata.paths import PathLike, as_path
+from ferdata.progress import progress
 
 _TIMEOUT = 30  # seconds of silence
 
@@ -14,9 +15,16 @@ _TIMEOUT = 30  # seconds of silence
 def fetch(
     name: str, folder: PathLike | None = None, *, url: str | None = None, force: bool = False
 ) -> Path:
-    """Download a supplement ("ferplus") into a folder, by default one of that name, and return the folder.
+    """Download the openly licensed files that go with a dataset, checked by SHA-256.
 
-    Each file is checked by SHA-256, and one that is already there and right is kept. `url` names a mirror.
+    Args:
+        name: "ferplus".
+        folder: By default one of that name. Files that are there and right are kept.
+        url: A mirror to fetch from.
+        force: Fetch those again too. Any other file of the same name is never replaced.
+
+    Returns:
+        The folder.
     """
     known = {
         key: supplement
@@ -25,18 +33,23 @@ def fetch(
     }
     if name not in known:
         raise FerdataError(
-            f"Only {', '.join(known)} can be fetched, not {name!r}. The datasets themselves are granted by "
+            f"Only {', '.join(known)} can be fetched, not {name!r}. The datasets themselves are "
+            "granted by "
             "their owners: docs/datasets says where to ask."
         )
-    folder = Path(name if folder is None else folder).expanduser()
+    folder = as_path(name if folder is None else folder)
+    wanted = {}
     for relative, sha256 in known[name].files.items():
         path = folder / relative
-        if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
-            continue
-        require_free(path, force)
-        data = _download(f"{(url or known[name].url).rstrip('/')}/{relative}", sha256)
-        with whole_file(path, force) as file:
-            file.write(data)
+        if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+            raise FerdataError(
+                f"{path} is not the file that ferdata fetches, and may be your own. "
+                "Move it away, or name another folder."
+            )
+        if force or not path.is_file():
+            wanted[relative] = OutputFile(path, [path.suffix], force=force), sha256
+    for relative, (out, sha256) in wanted.items():
+        out.write(bytes(_download(f"{(url or known[name].url).rstrip('/')}/{relative}", sha256)))
     return folder
 
 
@@ -59,7 +72,8 @@ def _download(url: str, sha256: str) -> bytearray:
                         break
     except requests.RequestException as error:
         raise FerdataError(
-            f"Cannot download {url}: {error}. Check the connection, or copy the files from another machine."
+            f"Cannot download {url}: {error}. Check the connection, or copy the files from "
+            "another machine."
         ) from error
     if (found := hashlib.sha256(data).hexdigest()) != sha256:
         raise FerdataError(

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from ferdata import manifests
-from ferdata.adapters import ADAPTERS, Parts, Pattern
+from ferdata.adapters import Parts, Pattern, adapter_of
 from ferdata.archives import (
     ARCHIVE_NAME,
     IMAGE_SUFFIXES,
@@ -20,19 +20,8 @@ from ferdata.archives import (
 )
 from ferdata.errors import ArchiveError
 from ferdata.manifests import Manifest
-from ferdata.output import PathLike
-from ferdata.work import progress
+from ferdata.progress import progress
 
-Paths = PathLike | Iterable[PathLike]
-# A broken file of such a name is blamed on a dataset only if more of that dataset is there.
-_EVERYDAY_NAMES = (
-    "training.csv",
-    "validation.csv",
-    "manual.zip",
-    "auto.zip",
-    "original.zip",
-    "landmarks.zip",
-)
 _Rule = tuple[str, str, Pattern]  # dataset, part, pattern
 
 
@@ -51,7 +40,7 @@ class Found:
         return bool(self.parts[part]) or part in self.unopened
 
     def releases(self) -> list[str]:
-        """Those present, best first: with labels, then with images, then in the manifest's order."""
+        """Those present, best first: with labels, with images, then in the manifest's order."""
         roles = {
             name: {part.role for key, part in release.parts.items() if self.has(key)} - {"optional"}
             for name, release in self.manifest.releases.items()
@@ -91,20 +80,15 @@ class Survey:
         ]
 
 
-def as_paths(paths: Paths) -> list[Path]:
-    each = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else paths
-    return [Path(path).expanduser() for path in each]
-
-
 def survey(
     paths: list[Path], dataset: str | None, ask: AskPassword | None, *, quick: bool = False
 ) -> Survey:
     listing = walk(paths, ask, quick=quick)
     result = Survey(leftovers=listing.leftovers, abridged=listing.abridged)
     rules = [
-        (name, part, p)
-        for name, adapter in ADAPTERS.items()
-        for part, p in adapter.patterns.items()
+        (name, part, pattern)
+        for name in manifests.dataset_names()
+        for part, pattern in adapter_of(manifests.dataset(name)).patterns.items()
     ]
     by_name = [rule for rule in rules if not rule[2].weak and not rule[2].test]
     by_content = [rule for rule in rules if rule[2].test]
@@ -128,7 +112,7 @@ def survey(
         result.of(name).unopened |= parts
     for problem in listing.problems:
         owners = _owners(problem.names, by_name)
-        if _shape(problem.path) in _EVERYDAY_NAMES:
+        if _name_without_numbers(problem.path) in _everyday_names():
             owners = {name: parts for name, parts in owners.items() if name in result.found}
         for name, parts in owners.items():
             result.of(name).problems.append((problem, parts))
@@ -139,16 +123,18 @@ def survey(
 
 
 def _blame_namesakes(result: Survey, unknown: list[Member]) -> None:
-    """A file with a released name and other content must not be passed over while its part is missing."""
-    by_shape = {_shape(member.name): member for member in unknown}
+    """A file with a released name and other content is not passed over if its part is missing."""
+    by_shape = {_name_without_numbers(member.name): member for member in unknown}
     for dataset, release, part, shape in _usual_names() if unknown else ():
         found = result.found.get(dataset)
-        expected = shape not in _EVERYDAY_NAMES or (found and release in found.releases())
+        expected = shape not in _everyday_names() or (found and release in found.releases())
         if shape in by_shape and expected and not (found and found.has(part)):
             member, manifest = by_shape[shape], manifests.dataset(dataset)
             message = (
-                f"{member.path} is named like a file of {manifest.title}, but lacks its header or its rows. "
-                f"It begins: {member.head()[:80].decode(errors='replace')!r}. Get it again, or remove it."
+                f"{member.path} is named like a file of {manifest.title}, but lacks its header or "
+                "its rows. "
+                f"It begins: {member.head()[:80].decode(errors='replace')!r}. Get it again, or "
+                "remove it."
             )
             result.of(dataset).problems.append((Problem(member.path, message, []), {part}))
 
@@ -164,7 +150,7 @@ def _claim(member: Member, rules: list[_Rule]) -> _Rule | None:
 
 
 def _owners(names: list[str], rules: list[_Rule]) -> dict[str, set[str]]:
-    """Whose parts some names are: by the members' patterns or, failing that, by the usual names of downloads."""
+    """Whose parts some names are: by the members' patterns, or else by downloads' usual names."""
     sample = names[:: len(names) // 2000 + 1]
     claims = [
         (dataset, part)
@@ -179,7 +165,7 @@ def _owners(names: list[str], rules: list[_Rule]) -> dict[str, set[str]]:
 
 
 def _named_like(names: list[str]) -> Iterator[tuple[str, str]]:
-    shapes = set(map(_shape, names))
+    shapes = set(map(_name_without_numbers, names))
     return (
         (dataset, part)
         for dataset, _, part, shape in (_usual_names() if shapes else ())
@@ -191,13 +177,20 @@ def _named_like(names: list[str]) -> Iterator[tuple[str, str]]:
 def _usual_names() -> list[tuple[str, str, str, str]]:
     """The dataset, release and part of each name that a file usually arrives under."""
     return [
-        (dataset, name, key, _shape(file))
-        for dataset in ADAPTERS
+        (dataset, name, key, _name_without_numbers(file))
+        for dataset in manifests.dataset_names()
         for name, release in manifests.dataset(dataset).releases.items()
         for key, part in release.parts.items()
         for file in part.files
     ]
 
 
-def _shape(name: str) -> str:
+@cache
+def _everyday_names() -> set[str]:
+    """A broken file of such a name is blamed on a dataset only if more of that dataset is there."""
+    datasets = map(manifests.dataset, manifests.dataset_names())
+    return {name for manifest in datasets for name in manifest.everyday_files}
+
+
+def _name_without_numbers(name: str) -> str:
     return re.sub(r" ?\(\d+\)|(?<=part)\d+", "", name.rpartition("/")[2].lower())

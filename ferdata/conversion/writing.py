@@ -1,53 +1,64 @@
 """Writing one dataset, wherever its columns and images come from."""
 
-import math
-import shutil
-from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace as changed
+from msgspec import structs
 
-from ferdata.conversion.counts import compare
-from ferdata.conversion.feeds import Chunk, Feed
-from ferdata.conversion.options import Options
+from ferdata.conversion.choices import ConvertOptions
+from ferdata.conversion.counts import counts_of
+from ferdata.conversion.feeds import Feed
+from ferdata.conversion.image_writing import first_shape, has_colour, require_room, write_images
 from ferdata.conversion.preparer import Preparer
-from ferdata.errors import FerdataError, ImageError, SizeError
-from ferdata.images import Framing, in_output_pixels, is_in_stored_pixels, probe
+from ferdata.errors import FerdataError, SizeError
+from ferdata.images import Framing, centre_squares, in_output_pixels
 from ferdata.manifests import Manifest
-from ferdata.store import Array, Column, Count, Metadata, Writer, fingerprint, writing
+from ferdata.output import OutputFile
+from ferdata.store import (
+    Array,
+    Column,
+    Count,
+    Metadata,
+    fingerprint,
+    labels_checksum,
+    trimmed,
+    writing,
+)
 from ferdata.wording import counted, natural
-from ferdata.work import progress, threaded
 
-_FOLLOW_ROWS = 4096
-_NO_GEOMETRY = "it has no landmarks or box to crop by"
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
 class Draft:
     """A file to be. Its metadata still lacks what depends on the rows that stay."""
 
-    manifest: Manifest
     metadata: Metadata
     columns: dict[str, Column]
     excluded: dict[str, str]
     feed: Feed | None
-    array_shape: tuple[int, int] | None  # images of this size go into an array by default
-    notes: Callable[[], list[str]]  # some come only as the images are read
+    array_shape: tuple[int, int] | None = None  # images of this size go into an array by default
+    manifest: Manifest | None = None  # with the counts to compare, and the known exclusions
+    colour_from_images: bool = False  # whether the default is grey only if all of them are
+    upright: bool | None = False  # whether to turn photos as their camera says; None to refuse any
+    image_attributes: dict[str, object] | None = None  # of the column `image_hash`
 
 
-def write(draft: Draft, path: Path, options: Options) -> None:
-    framing = options.framing(draft.metadata.colour)
-    if draft.feed is None or options.storage == "encoded":
+def write(draft: Draft, out: OutputFile, options: ConvertOptions) -> None:
+    framing, feed = options.framing(draft.metadata.colour), draft.feed
+    if feed is None and (framing.size or options.colour or options.storage):
+        raise FerdataError("There are no images here to give a size, crop, colour or storage.")
+    shape = draft.array_shape
+    if feed is None or options.storage == "encoded":
         shape = None
     elif framing.size:
         shape = (framing.size, framing.size)
-    else:
-        shape = _first_shape(draft.feed) if options.storage == "array" else draft.array_shape
+    elif options.storage == "array":
+        shape = first_shape(feed)
+    if feed and draft.colour_from_images and (shape or framing.size):
+        framing = options.framing("rgb" if has_colour(feed) else "grey")
     try:
-        _write(draft, path, options, framing, shape)
+        _write(draft, out, options, framing, shape)
     except SizeError as error:
         if options.storage:
             raise SizeError(
@@ -55,175 +66,114 @@ def write(draft: Draft, path: Path, options: Options) -> None:
                 "Give a --size, or leave out --storage array."
             ) from error
         # They are not the release's usual images, so they are kept exactly as they are.
-        metadata = changed(draft.metadata, completeness="repackaged")
-        _write(replace(draft, metadata=metadata), path, options, framing, None)
+        metadata = structs.replace(draft.metadata, completeness="repackaged")
+        _write(replace(draft, metadata=metadata), out, options, framing, None)
 
 
 def _write(
-    draft: Draft, path: Path, options: Options, framing: Framing, shape: tuple[int, int] | None
+    draft: Draft,
+    out: OutputFile,
+    options: ConvertOptions,
+    framing: Framing,
+    shape: tuple[int, int] | None,
 ) -> None:
-    columns, feed, ids = dict(draft.columns), draft.feed, draft.columns["id"].array()
-    landmarks, boxes = (
-        columns[name].values if name in columns else None for name in ("landmarks", "box")
-    )
-    squares = framing.face_squares(landmarks, boxes, np.arange(len(ids))) if feed else None
-    reasons = _unusable(feed, squares, len(ids)) | _known_exclusions(draft.manifest, ids)
-    kept = np.ones(len(ids), bool)
+    columns, feed, metadata = dict(draft.columns), draft.feed, draft.metadata
+    count = len(columns["id"].values)
+    squares = framing.face_squares(columns, np.arange(count)) if feed else None
+    reasons = _unusable(draft, squares)
+    kept = np.ones(count, bool)
     kept[list(reasons)] = False
-    slots, metadata = np.where(kept, kept.cumsum() - 1, -1), draft.metadata
-    with writing(path, int(kept.sum()), options.force) as writer:
+    slots = np.where(kept, kept.cumsum() - 1, -1)
+    with writing(out, int(kept.sum())) as writer:
         if feed:
-            array_shape = (*shape, framing.channels) if shape else None
-            keep_channels = not (options.colour or options.storage == "array")
-            preparer = Preparer(framing, squares, array_shape, keep_channels, feed.video)
-            room = _image_bytes(feed, preparer, int(kept.sum())) + sum(
-                c.values.nbytes for c in columns.values()
+            preparer = Preparer(
+                framing,
+                squares,
+                array_shape=(*shape, framing.channels) if shape else None,
+                keep_channels=not (options.colour or options.storage == "array"),
+                video=feed.video,
+                upright=draft.upright,
             )
-            _require_room(path, room)
-            hashes, shapes, failures = _write_images(writer, feed, preparer, slots)
-            reasons |= failures
-            kept[list(failures)] = False
-            columns.setdefault("image_hash", Column("samples/image_hash", hashes))
+            require_room(out.path, feed, preparer, int(kept.sum()), columns)
+            images = write_images(writer, feed, preparer, slots)
+            reasons |= images.failures
+            kept[list(images.failures)] = False
+            hashes = Column("samples/image_hash", images.hashes, draft.image_attributes or {})
+            columns.setdefault("image_hash", hashes)
             if framing.size:
-                squares = framing.centre_squares(shapes) if squares is None else squares
-                columns |= _followed(columns, squares, framing.size)
-            steps = metadata.pixel_steps + _steps(preparer, shapes[kept])
-            metadata = changed(
-                metadata, pixel_steps=steps, colour="grey" if framing.channels == 1 else "rgb"
+                squares = centre_squares(images.shapes) if squares is None else squares
+                columns |= _moved_geometry(columns, squares, framing.size)
+            is_grey = framing.channels == 1
+            if draft.colour_from_images and not options.colour:
+                is_grey = bool((images.shapes[kept, 2] == 1).all())
+            metadata = structs.replace(
+                metadata,
+                pixel_steps=metadata.pixel_steps
+                + preparer.steps(images.shapes[kept], images.turned),
+                colour="grey" if is_grey else "rgb",
             )
+        excluded = {columns["id"].values[row].decode(): why for row, why in reasons.items()}
         if not kept.any():
-            row, why = next(iter(reasons.items()))
+            id_, why = next(iter(excluded.items()))
             raise FerdataError(
-                f"None of {counted(len(ids), 'sample')} is usable. The first, {ids[row]}: {why}."
+                f"None of {counted(count, 'sample')} is usable. The first, {id_}: {why}."
             )
-        counts = _counts(draft, columns, kept, ids)
-        if metadata.completeness == "complete" and not all(count.agrees for count in counts):
-            metadata = changed(metadata, completeness="partial")
-        if reasons:
-            columns = {name: column.select(kept) for name, column in columns.items()}
-        notes = list(dict.fromkeys(draft.notes()))
-        metadata = changed(metadata, counts=counts, fingerprint=fingerprint(columns), notes=notes)
-        excluded = draft.excluded | {str(ids[row]): why for row, why in reasons.items()}
-        writer.finish(
-            slots[kept],
-            columns.values(),
-            {k: excluded[k] for k in sorted(excluded, key=natural)},
+        metadata = _with_counts(metadata, draft, columns, kept)
+        columns = {name: _as_stored(column, kept) for name, column in columns.items()}
+        metadata = structs.replace(
             metadata,
+            notes=list(dict.fromkeys(metadata.notes)),
+            fingerprint=fingerprint(columns),
+            labels_checksum=labels_checksum(columns),
         )
+        excluded = draft.excluded | excluded
+        in_order = {id_: excluded[id_] for id_ in sorted(excluded, key=natural)}
+        writer.finish(slots[kept], columns.values(), in_order, metadata)
 
 
-def _unusable(feed: Feed | None, squares: Array | None, count: int) -> dict[int, str]:
-    uncroppable = [] if squares is None else np.flatnonzero(np.isnan(squares[:, 0])).tolist()
-    absent = (
-        []
-        if feed is None
-        else np.setdiff1d(np.arange(count), feed.rows, assume_unique=True).tolist()
-    )
-    return dict.fromkeys(uncroppable, _NO_GEOMETRY) | dict.fromkeys(absent, "the image is missing")
+def _unusable(draft: Draft, squares: Array | None) -> dict[int, str]:
+    """The rows that are known to be left out before any image is read, with their reasons."""
+    ids, reasons = draft.columns["id"], dict[int, str]()
+    if squares is not None:
+        uncroppable = np.flatnonzero(np.isnan(squares[:, 0])).tolist()
+        reasons |= dict.fromkeys(uncroppable, "it has no landmarks or box to crop by")
+    if draft.feed:
+        absent = np.setdiff1d(np.arange(len(ids.values)), draft.feed.rows, assume_unique=True)
+        reasons |= dict.fromkeys(absent.tolist(), "the image is missing")
+    for exclusion in draft.manifest.errata.exclusions if draft.manifest else ():
+        if exclusion.certain:
+            rows = np.flatnonzero(ids.equals(exclusion.id)).tolist()
+            reasons |= dict.fromkeys(rows, exclusion.reason)
+    return reasons
 
 
-def _write_images(
-    writer: Writer, feed: Feed, preparer: Preparer, slots: Array
-) -> tuple[Array, Array, dict[int, str]]:
-    """Return the hash and the shape of each row's source, and why some failed."""
-    hashes, shapes, failures = (
-        np.zeros(len(slots), "S16"),
-        np.ones((len(slots), 3), np.int32),
-        dict[int, str](),
-    )
-
-    def wanted(chunk: Chunk) -> Chunk:
-        rows, sources = chunk
-        at = np.flatnonzero(slots[rows] >= 0)
-        return (
-            chunk if len(at) == len(rows) else (rows[at], [sources[index] for index in at.tolist()])
-        )
-
-    with (
-        progress("Converting", int((slots >= 0).sum()), " images") as bar,
-        closing(threaded(preparer, map(wanted, feed.chunks()))) as results,
-    ):
-        for done in results:
-            failures |= done.failures
-            bar.update(len(done.rows) + len(done.failures))
-            if done.rows:
-                hashes[done.rows], shapes[done.rows] = done.hashes, done.source_shapes
-                if done.pixels is None:
-                    writer.append(slots[done.rows], done.files, np.array(done.file_shapes))
-                else:
-                    writer.put(slots[done.rows], done.pixels)
-    return hashes, shapes, failures
+def _with_counts(
+    metadata: Metadata, draft: Draft, columns: dict[str, Column], kept: Array
+) -> Metadata:
+    if draft.manifest is None:
+        return metadata
+    counts = counts_of(draft.manifest, metadata, columns, kept)
+    if draft.feed is None:
+        counts.append(Count("images", 0, counts[0].published))
+    if metadata.completeness == "complete" and not all(count.agrees for count in counts):
+        metadata = structs.replace(metadata, completeness="partial")
+    return structs.replace(metadata, counts=counts)
 
 
-def _known_exclusions(manifest: Manifest, ids: Array) -> dict[int, str]:
-    certain = (exclusion for exclusion in manifest.errata.exclusions if exclusion.certain)
-    return {
-        int(row): exclusion.reason
-        for exclusion in certain
-        for row in np.flatnonzero(ids == exclusion.id)
-    }
+def _as_stored(column: Column, kept: Array) -> Column:
+    column = column if kept.all() else column.select(kept)
+    return replace(column, values=trimmed(column.values)) if column.is_text else column
 
 
-def _counts(draft: Draft, columns: dict[str, Column], kept: Array, ids: Array) -> list[Count]:
-    published = draft.manifest.counts(draft.metadata.release)
-    excused = ~kept & np.isin(ids, [e.id for e in draft.manifest.errata.exclusions if e.counted])
-    earlier = {count.what: count.explained for count in draft.metadata.counts}
-    counts = [
-        changed(count, explained=count.explained + earlier.get(count.what, 0))
-        for count in compare(published, columns, kept, excused)
-    ]
-    return counts if draft.feed else [*counts, Count("images", 0, published.samples)]
-
-
-def _followed(columns: dict[str, Column], squares: Array, size: int) -> dict[str, Column]:
+def _moved_geometry(columns: dict[str, Column], squares: Array, size: int) -> dict[str, Column]:
     """The landmarks and boxes in the pixels of the new images."""
-    moved = {
-        name: replace(c, values=np.empty_like(c.values))
-        for name, c in columns.items()
-        if is_in_stored_pixels(c.path)
-    }
-    for name, column in moved.items():
-        for start in range(0, len(squares), _FOLLOW_ROWS):
-            rows = slice(start, start + _FOLLOW_ROWS)
-            column.values[rows] = in_output_pixels(columns[name].values[rows], squares[rows], size)
+    moved = {}
+    for name, column in columns.items():
+        if column.is_in_stored_pixels:
+            moved[name] = replace(column, values=np.empty_like(column.values))
+            for start in range(0, len(squares), _ROWS_AT_ONCE):
+                rows = slice(start, start + _ROWS_AT_ONCE)
+                moved[name].values[rows] = in_output_pixels(
+                    column.values[rows], squares[rows], size
+                )
     return moved
-
-
-def _steps(preparer: Preparer, source_shapes: Array) -> list[str]:
-    steps = preparer.framing.steps()
-    recoloured = steps or preparer.array_shape or not preparer.keep_channels
-    if recoloured and (source_shapes[:, 2] != preparer.framing.channels).any():
-        steps.append("made grey" if preparer.framing.channels == 1 else "grey made RGB")
-    if preparer.video and not preparer.array_shape and not preparer.framing.size:
-        steps.append(
-            "video frames saved as JPEG, quality 95, no chroma subsampling (--size or --storage array avoids this)"
-        )
-    return steps
-
-
-def _first_shape(feed: Feed) -> tuple[int, int] | None:
-    for _, sources in feed.chunks():
-        for source in sources:
-            try:
-                return probe(source)[:2]
-            except ImageError:
-                continue
-    return None
-
-
-def _image_bytes(feed: Feed, preparer: Preparer, count: int) -> int:
-    """Where the images are encoded anew, the first few stand for all."""
-    if preparer.array_shape:
-        return count * math.prod(preparer.array_shape)
-    if feed.size and preparer.keep_channels and not preparer.framing.size:
-        return feed.size
-    files = preparer(next(feed.chunks())).files
-    return count * sum(map(len, files)) // max(len(files), 1)
-
-
-def _require_room(path: Path, needed: int) -> None:
-    if needed > (free := shutil.disk_usage(path.parent).free):
-        raise FerdataError(
-            f"There is no space for {path}: it needs about {needed / 1e6:,.1f} MB, and the disk has "
-            f"{free / 1e6:,.1f} MB free. Write it elsewhere, or give a smaller --size."
-        )

@@ -1,9 +1,26 @@
-"""What `ferdata.open` returns: views, batches, and the doors to splits."""
+"""What `ferdata.open` returns, and the ways of getting one."""
 
-from ferdata.dataset.base import Loadable
-from ferdata.dataset.batches import Batches
-from ferdata.dataset.combined import Combined, concatenate
-from ferdata.dataset.folds import Fold, Folds
-from ferdata.dataset.view import Dataset, open
+from ferdata.dataset.arguments import (
+    DatasetLike,
+    SplitLike,
+    as_dataset,
+    as_datasets,
+    as_folds,
+    resolve_split,
+)
+from ferdata.dataset.dataset import Dataset, open
+from ferdata.dataset.joining import concatenate
+from ferdata.dataset.own_folds import folds
 
-__all__ = ["Batches", "Combined", "Dataset", "Fold", "Folds", "Loadable", "concatenate", "open"]
+__all__ = [
+    "Dataset",
+    "DatasetLike",
+    "SplitLike",
+    "as_dataset",
+    "as_datasets",
+    "as_folds",
+    "concatenate",
+    "folds",
+    "open",
+    "resolve_split",
+]

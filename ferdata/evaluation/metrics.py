@@ -1,18 +1,19 @@
 """Every metric, for many weightings of the rows at once.
 
-Rows belong to clusters (subjects, or themselves), and a weighting says how often each cluster counts. All ones gives
-the plain metric; other weightings give bootstrap samples and balanced subsamples. What is undefined is NaN.
+Rows belong to clusters (subjects, or themselves), and a weighting says how often each cluster
+counts. All ones gives the plain metric; other weightings give bootstrap samples and balanced
+subsamples. What is undefined is NaN.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ferdata.splits import Target
 from ferdata.store import Array
+from ferdata.table import Target
 
 Values = dict[str, Array]  # weightings x labels, or one value a weighting
 Measure = Callable[[Array], Values]
@@ -32,21 +33,20 @@ class Predicted:
 
 
 def measure(target: Target, predicted: Predicted, cluster: Array, clusters: int) -> Measure:
-    """A function from weightings x clusters to the metrics. Values for each label are named `each NAME`."""
-    member = sparse.csr_array(
-        (np.ones(len(cluster)), (cluster, np.arange(len(cluster)))), (clusters, len(cluster))
-    )
-    if target.codes is not None:
-        assert predicted.codes is not None
-        parts = [_categories(target.codes, predicted.codes, len(target.classes), member)]
-        truth = (target.codes[:, None] == np.arange(len(target.classes))).astype(np.int8)
-        parts += [] if predicted.values is None else [_areas(truth, predicted.values, member)]
-    else:
-        assert predicted.values is not None
-        if target.kind == "AU presence":
-            parts = [f(target.values, predicted.values, member) for f in (_detections, _areas)]
+    """A function from weightings x clusters to the metrics. Those by label are `each NAME`."""
+    rows = np.arange(len(cluster))
+    member = sparse.csr_array((np.ones(len(rows)), (cluster, rows)), (clusters, len(rows)))
+    parts = []
+    if target.codes is not None and predicted.codes is not None:
+        parts.append(_categories(target.codes, predicted.codes, len(target.classes), member))
+    if predicted.values is not None:
+        if target.codes is not None:
+            parts.append(_areas(target.strata()[1].astype(np.int8), predicted.values, member))
+        elif target.kind == "AU presence":
+            parts.append(_detections(target.values, predicted.values, member))
+            parts.append(_areas(target.values, predicted.values, member))
         else:
-            parts = [_estimates(target, predicted.values, member)]
+            parts.append(_estimates(target, predicted.values, member))
 
     def measured(weights: Array) -> Values:
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -91,67 +91,73 @@ def _categories(truth: Array, guess: Array, count: int, member: sparse.csr_array
 
 
 def _detections(truth: Array, scores: Array, member: sparse.csr_array) -> Measure:
-    says = scores >= _POSITIVE_FROM
-    sums = [
-        member @ ((truth == actual) & (says == said)).astype(float)
-        for actual in (1, 0)
-        for said in (True, False)
-    ]
+    detected, positive, negative = scores >= _POSITIVE_FROM, truth == 1, truth == 0
+    outcomes = positive & detected, positive & ~detected, negative & detected, negative & ~detected
+    by_cluster = [member @ outcome.astype(float) for outcome in outcomes]
 
     def measured(weights: Array) -> Values:
-        hits, misses, alarms, rejections = (weights @ each for each in sums)
-        accuracy = (hits + rejections) / (hits + misses + alarms + rejections)
-        return _with_means({"f1": 2 * hits / (2 * hits + misses + alarms), "accuracy": accuracy})
+        tp, fn, fp, tn = (weights @ counts for counts in by_cluster)
+        f1, accuracy = 2 * tp / (2 * tp + fn + fp), (tp + tn) / (tp + fn + fp + tn)
+        return _with_means({"f1": f1, "accuracy": accuracy})
 
     return measured
+
+
+class _Thresholds(NamedTuple):
+    """One label's rows, as thresholds x clusters. The thresholds are its positives' scores."""
+
+    positives_at: Any
+    negatives_down_to: Any  # from below the threshold before, down to this one
+    negatives_at: Any
+    all_negatives: Array  # of each cluster
 
 
 def _areas(truth: Array, scores: Array, member: sparse.csr_array) -> Measure:
     """Under the ROC curve, and under the precision-recall curve as average precision."""
-    tallies = [_tallies(*label, member) for label in zip(truth.T, scores.T, strict=True)]
+    labels = [_thresholds(*label, member) for label in zip(truth.T, scores.T, strict=True)]
 
     def measured(weights: Array) -> Values:
-        roc, precision, positives, negatives = np.empty((4, len(weights), len(tallies)))
-        columns = np.ascontiguousarray(weights.T)
-        for label, (hits, reached, tied, others) in enumerate(tallies):
-            new, false = hits @ columns, np.cumsum(reached @ columns, axis=0)
-            positives[:, label], negatives[:, label] = new.sum(0), weights @ others
-            losses = (
-                np.einsum("ij,ij->j", new, false) - np.einsum("ij,ij->j", new, tied @ columns) / 2
-            )
-            roc[:, label] = 1 - losses / (positives[:, label] * negatives[:, label])
-            true = np.cumsum(new, axis=0)
-            false += true
-            true /= np.maximum(false, 1, out=false)
-            precision[:, label] = np.einsum("ij,ij->j", new, true) / positives[:, label]
-        return _with_means({"roc_auc": roc, "pr_auc": precision}) | {
-            "weighted_roc_auc": np.nansum(roc * positives, 1) / (positives * ~np.isnan(roc)).sum(1),
-            "each roc_auc_bound": np.sqrt(roc * (1 - roc) / np.minimum(positives, negatives)),
-        }
+        roc, average_precision, positives, negatives = np.empty((4, len(weights), len(labels)))
+        by_column = np.ascontiguousarray(weights.T)
+        for index, label in enumerate(labels):
+            new_tp = label.positives_at @ by_column
+            fp = np.cumsum(label.negatives_down_to @ by_column, axis=0)
+            positives[:, index], negatives[:, index] = new_tp.sum(0), weights @ label.all_negatives
+            ties = _column_dots(new_tp, label.negatives_at @ by_column)
+            pairs_in_wrong_order = _column_dots(new_tp, fp) - ties / 2
+            roc[:, index] = 1 - pairs_in_wrong_order / (positives[:, index] * negatives[:, index])
+            # In place, as these are the largest arrays of a bootstrap.
+            tp = np.cumsum(new_tp, axis=0)
+            detections = np.maximum(np.add(fp, tp, out=fp), 1, out=fp)
+            precision = np.divide(tp, detections, out=tp)
+            average_precision[:, index] = _column_dots(new_tp, precision) / positives[:, index]
+        weighted = np.nansum(roc * positives, 1) / (positives * ~np.isnan(roc)).sum(1)
+        bound = np.sqrt(roc * (1 - roc) / np.minimum(positives, negatives))
+        areas = _with_means({"roc_auc": roc, "pr_auc": average_precision})
+        return areas | {"weighted_roc_auc": weighted, "each roc_auc_bound": bound}
 
     return measured
 
 
-def _tallies(truth: Array, scores: Array, member: sparse.csr_array) -> tuple[Any, ...]:
-    """For each score that a positive has, from the highest down, and each cluster: its positives there, its negatives
-    from there up to the score before, and its negatives exactly there. Last, each cluster's negatives.
-    """
-    levels = np.unique(-scores[truth == 1])
-    level = np.searchsorted(levels, -scores)
-    negative = (truth == 0) & (level < len(levels))
+def _column_dots(one: Array, other: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->j", one, other))
 
-    def tally(mask: Array) -> Any:
+
+def _thresholds(truth: Array, scores: Array, member: sparse.csr_array) -> _Thresholds:
+    thresholds = np.unique(-scores[truth == 1])  # from the highest score down
+    threshold_of = np.searchsorted(thresholds, -scores)
+    outranks_a_positive = (truth == 0) & (threshold_of < len(thresholds))
+
+    def counts(mask: Array) -> Any:
         rows = np.flatnonzero(mask)
-        return (
-            sparse.csr_array((np.ones(len(rows)), (level[rows], rows)), (len(levels), len(truth)))
-            @ member.T
-        )
+        cells = np.ones(len(rows)), (threshold_of[rows], rows)
+        return sparse.csr_array(cells, (len(thresholds), len(truth))) @ member.T
 
-    return (
-        tally(truth == 1),
-        tally(negative),
-        tally(negative & np.isin(-scores, levels)),
-        member @ (truth == 0),
+    return _Thresholds(
+        positives_at=counts(truth == 1),
+        negatives_down_to=counts(outranks_a_positive),
+        negatives_at=counts(outranks_a_positive & np.isin(-scores, thresholds)),
+        all_negatives=member @ (truth == 0),
     )
 
 

@@ -1,169 +1,187 @@
 """Reading predictions, and joining them to a split by sample id and class name."""
 
-import os
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 
-from ferdata import tables
-from ferdata.adapters.class_folders import CODES
 from ferdata.cells import from_cell
 from ferdata.errors import FerdataError
 from ferdata.evaluation.metrics import Predicted
-from ferdata.output import PathLike
-from ferdata.splits import Target
-from ferdata.store import EXPRESSIONS, Array
+from ferdata.own_data import TableLike, UserTable, canonical
+from ferdata.splits.contradictions import require_same_labels
+from ferdata.store import Array, Rows
+from ferdata.table import Table, Target
+from ferdata.vocabulary import CODES
 from ferdata.wording import counted, some
 
-Given = PathLike | Mapping[str, Iterable[Any]]  # a CSV, a dict of columns, or a DataFrame
-_TRUTHS = {"true": 1.0, "false": 0.0}
+
+def read_predictions(given: TableLike) -> UserTable:
+    return UserTable.read(given, lambda names: "id" in names and len(names) > 1, "a column `id`")
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """A user's table, as text by column."""
+def join(table: UserTable, data: Table, positions: Rows, folds: Array) -> Predicted:
+    """The prediction for each test of a row: `positions` in the `data`, each in one of `folds`."""
+    distinct, wanted = np.unique(positions, return_inverse=True)
+    tested = data.take(distinct)
+    ids = table.ids(table.require("id"))
+    given = tested.find(ids, _datasets(table, tested))
+    names, wanted_names = ids, tested.text("id")[wanted].tolist()
+    is_repeated = len(distinct) < len(positions)
+    given_folds = _fold_numbers(table, is_repeated)
+    if given_folds is not None and is_repeated:
+        stride = folds.max() + 1
+        given = np.where((given >= 0) & (given_folds < stride), given * stride + given_folds, -1)
+        wanted = wanted * stride + folds
+        names, wanted_names = _in_folds(names, given_folds), _in_folds(wanted_names, folds)
+    _require_one_each(table, given, wanted, names, wanted_names)
 
-    name: str
-    columns: dict[str, list[str]]
-
-    @classmethod
-    def of(cls, given: Given, keys: tuple[str, ...] = ("id",)) -> "Sheet":
-        wanted = f"a column `{'` or `'.join(keys[:2])}`"
-        if isinstance(given, str | os.PathLike):
-            path = Path(given).expanduser()
-            header, body = tables.read(
-                path, lambda names: len(names) > 1 and not set(keys).isdisjoint(names), wanted
-            )
-            name, items = (
-                str(path),
-                zip(header.names, zip(*(cells for _, cells in body), strict=True), strict=True),
-            )
-        elif not hasattr(given, "items"):
-            raise TypeError(
-                f"A table is a CSV's path, a dict of columns or a DataFrame, not a {type(given).__name__}."
-            )
-        else:
-            if getattr(getattr(given, "index", None), "name", None) in set(keys) - set(given):
-                given = given.reset_index()  # type: ignore[attr-defined]
-            name, items = "The table", ((key, map(str, values)) for key, values in given.items())  # type: ignore[assignment]
-        named = [(canonical(key), list(values)) for key, values in items if key]
-        columns = dict(named)
-        if (
-            set(keys).isdisjoint(columns)
-            or len(columns) < len(named)
-            or len(set(map(len, columns.values()))) > 1
-        ):
-            raise FerdataError(
-                f"{name} needs {wanted}, and columns of one length that each mean something else."
-            )
-        return cls(name, columns)
-
-    def keys(self, column: str) -> list[str]:
-        return [from_cell(cell).strip().casefold() for cell in self.columns[column]]
-
-    def numbers(self, names: Iterable[str]) -> Array:
-        return np.stack([self._numbers(name) for name in names], axis=1)
-
-    def _numbers(self, name: str) -> Array:
-        cells = self.columns[canonical(name)]
-        values = np.array([_number(cell) for cell in cells])
-        if (bad := np.flatnonzero(~np.isfinite(values))).size:
-            raise FerdataError(
-                f"{self.name} has {cells[bad[0]]!r} for {name} of {self.columns['id'][bad[0]]}. It must be a number."
-            )
-        return values
-
-
-def canonical(name: str) -> str:
-    """One spelling for a class or column: `Happy` is `happiness`, and `AU 01` is `au1`."""
-    name = re.sub(r"^au_?0*(?=\d+$)", "au", tables.plain(str(name)))
-    return EXPRESSIONS[CODES[name]] if name in CODES else name
-
-
-def join(sheet: Sheet, target: Target, ids: list[str], folds: Array, dataset: str) -> Predicted:
-    """The prediction for each trial. `folds` is the fold of each, and `dataset` the one that is tested."""
-    given, wanted = sheet.keys("id"), [id_.casefold() for id_ in ids]
-    if others := set(sheet.keys("dataset") if "dataset" in sheet.columns else ()) - {dataset}:
-        raise FerdataError(
-            f"{sheet.name} has predictions for {some(sorted(others))}, and the test rows are of {dataset}."
+    order = given.argsort()
+    rows = order[np.searchsorted(given[order], wanted)]
+    if given_folds is not None and (wrong := np.flatnonzero(given_folds[rows] != folds)).size:
+        raise table.error(
+            int(rows[wrong[0]]),
+            f"{wanted_names[wrong[0]]} is tested in fold {folds[wrong[0]]}, not in fold "
+            f"{given_folds[rows[wrong[0]]]} ({len(wrong):,} differ). Folds count from 0. With "
+            "other folds, a model may have trained on these rows.",
         )
-    shown, wanted_shown = sheet.columns["id"], ids
-    if len(set(wanted)) < len(wanted):
-        if "fold" not in sheet.columns:
+    require_same_labels(table, data.take(positions[rows.argsort()]), numbers_too=False)
+    return _predicted(table, data.labels()).select(rows)
+
+
+def _datasets(table: UserTable, tested: Table) -> list[str] | None:
+    """The dataset of each prediction, where it is needed to tell the ids apart."""
+    column = table.find("dataset")
+    if column is None:
+        return None
+    given, own = table.ids(column), set(np.unique(tested.text("dataset")).tolist())
+    known = {name.casefold() for name in own}
+    if others := sorted(name for name in set(given) if name.casefold() not in known):
+        raise FerdataError(
+            f"{table.name} has predictions for {some(others)}, and the test rows are of "
+            f"{some(sorted(own))}."
+        )
+    return given if len(own) > 1 else None
+
+
+def _fold_numbers(table: UserTable, needed: bool) -> Array | None:
+    column = table.find("fold")
+    if column is None:
+        if needed:
             raise FerdataError(
-                f"This split tests some ids more than once, so {sheet.name} needs a `fold` column."
+                f"This split tests some ids more than once, so {table.name} needs a `fold` column."
             )
-        numbers = [cell.removeprefix("fold_").removesuffix(".0") for cell in sheet.keys("fold")]
-        shown = [f"{id_} in fold {fold}" for id_, fold in zip(shown, numbers, strict=True)]
-        wanted_shown = [
-            f"{id_} in fold {fold}" for id_, fold in zip(ids, folds.tolist(), strict=True)
-        ]
-        given = [f"{id_} in fold {fold}" for id_, fold in zip(given, numbers, strict=True)]
-        wanted = [key.casefold() for key in wanted_shown]
-    row, expected = {key: index for index, key in enumerate(given)}, set(wanted)
+        return None
+    cells, codes = table.distinct(column)
+    digits = [cell.lower().removeprefix("fold").strip("_ ").removesuffix(".0") for cell in cells]
+    for index, text in enumerate(digits):
+        if not (text.isascii() and text.isdigit() and len(text) < 10):
+            raise table.error(int((codes == index).argmax()), f"{cells[index]!r} is no fold.")
+    return np.asarray(np.array([int(text) for text in digits])[codes])
+
+
+def _in_folds(ids: list[str], folds: Array) -> list[str]:
+    return [f"{id_} in fold {fold}" for id_, fold in zip(ids, folds.tolist(), strict=True)]
+
+
+def _require_one_each(
+    table: UserTable, given: Array, wanted: Array, names: list[str], wanted_names: list[str]
+) -> None:
+    is_wanted = np.isin(given, wanted)
+    is_first = np.zeros(len(given), bool)
+    is_first[np.unique(given, return_index=True)[1]] = True
     faults = {
-        "missing": [text for key, text in zip(wanted, wanted_shown, strict=True) if key not in row],
-        "extra": [text for key, text in zip(given, shown, strict=True) if key not in expected],
-        "repeated": list(
-            dict.fromkeys(shown[index] for index, key in enumerate(given) if row[key] != index)
-        ),
+        "missing": [wanted_names[i] for i in np.flatnonzero(~np.isin(wanted, given))],
+        "extra": [names[i] for i in np.flatnonzero(~is_wanted)],
+        "repeated": list(dict.fromkeys(names[i] for i in np.flatnonzero(is_wanted & ~is_first))),
     }
-    if said := [
-        f"{counted(len(each), kind + ' id')} ({some(each)})"
-        for kind, each in faults.items()
-        if each
-    ]:
-        raise FerdataError(
-            f"{sheet.name} has {' and '.join(said)}. It needs one row for each test sample, and no other."
-        )
-    return _predicted(sheet, target).select(np.array([row[key] for key in wanted]))
-
-
-def _predicted(sheet: Sheet, target: Target) -> Predicted:
-    names = [canonical(name) for name in target.classes]
-    absent = [
-        name for name, key in zip(target.classes, names, strict=True) if key not in sheet.columns
+    said = [
+        f"{counted(len(ids), f'{kind} id')} ({some(ids)})" for kind, ids in faults.items() if ids
     ]
-    is_class = target.codes is not None
-    if is_class and (
-        unknown := [key for key in sheet.columns if key in CODES and key not in names]
-    ):
+    if said:
         raise FerdataError(
-            f"{sheet.name} scores unknown classes: {some(unknown)}. The classes are {', '.join(target.classes)}."
+            f"{table.name} has {' and '.join(said)}. It needs one row for each test sample, and "
+            "no other."
         )
-    if absent and not (is_class and "prediction" in sheet.columns and len(absent) == len(names)):
+
+
+def _predicted(table: UserTable, target: Target) -> Predicted:
+    columns = [table.find(name) for name in target.classes]
+    absent = [name for name, column in zip(target.classes, columns, strict=True) if not column]
+    is_class = target.codes is not None
+    named = table.find("prediction") if is_class else None
+    unknown = [name for name in table.columns if canonical(name) in CODES and name not in columns]
+    if is_class and unknown:
+        raise FerdataError(
+            f"{table.name} scores unknown classes: {some(unknown)}. "
+            f"The classes are {', '.join(target.classes)}."
+        )
+    if named and not any(columns):
+        return Predicted(_class_codes(table, named, target), None)
+    if absent:
         other = "a column `prediction` of class names, or " if is_class else ""
         raise FerdataError(
-            f"{sheet.name} needs {other}a column for each of {', '.join(target.classes)}. It lacks {some(absent)}."
+            f"{table.name} needs {other}a column for each of {', '.join(target.classes)}. "
+            f"It lacks {some(absent)}."
         )
-    values = None if absent else sheet.numbers(target.classes)
-    if (
-        target.kind == "AU presence"
-        and values is not None
-        and not 0 <= values.min() <= values.max() <= 1
-    ):
-        raise FerdataError(
-            f"{sheet.name} has values outside 0 to 1. Give each unit's probability, not a logit or an intensity."
+    values = np.column_stack([_numbers(table, column) for column in columns if column])
+    if not is_class:
+        _require_in_range(table, target, values)
+        return Predicted(None, values)
+    is_highest = values == values.max(1, keepdims=True)
+    if named:
+        codes = _class_codes(table, named, target)
+        if (lower := np.flatnonzero(~is_highest[np.arange(len(codes)), codes])).size:
+            raise table.error(
+                int(lower[0]),
+                f"the prediction is not the class with the highest score ({len(lower):,} such "
+                "rows). Are the score columns named in the model's order? If so, give only one.",
+            )
+        return Predicted(codes, values)
+    if (tied := np.flatnonzero(is_highest.sum(1) > 1)).size:
+        raise table.error(
+            int(tied[0]),
+            f"several classes are tied for the highest score ({len(tied):,} such rows). "
+            "Add a column `prediction` that says which is meant.",
         )
-    if not is_class or "prediction" not in sheet.columns:
-        return Predicted(values.argmax(1) if is_class and values is not None else None, values)
-    spelt = {cell: canonical(cell) for cell in set(sheet.columns["prediction"])}
-    if unknown := sorted(repr(cell) for cell, name in spelt.items() if name not in names):
-        raise FerdataError(
-            f"{sheet.name} predicts unknown classes: {some(unknown)}. Use the names {', '.join(target.classes)}; "
-            "codes are refused, because every dataset and paper numbers the classes differently."
-        )
-    return Predicted(
-        np.array([names.index(spelt[cell]) for cell in sheet.columns["prediction"]]), values
-    )
+    return Predicted(values.argmax(1), values)
 
 
-def _number(cell: str) -> float:
-    try:
-        return float(tables.decimal(cell))
-    except ValueError:
-        return _TRUTHS.get(cell.lower(), np.nan)
+def _numbers(table: UserTable, column: str) -> Array:
+    values = table.numbers(column).reshape(len(table), -1)
+    if values.shape[1] > 1:
+        raise FerdataError(f"{table.name} has arrays in {column}, where one number belongs.")
+    if (missing := np.flatnonzero(np.isnan(values))).size:
+        raise table.error(int(missing[0]), f"{column} is missing. It must be a number.")
+    return values
+
+
+def _class_codes(table: UserTable, column: str, target: Target) -> Array:
+    cells, rows = table.distinct(column)
+    code_of = {canonical(name): code for code, name in enumerate(target.classes)}
+    exactly = {name: code for code, name in enumerate(target.classes)}
+    codes = [exactly.get(from_cell(cell), code_of.get(canonical(cell), -1)) for cell in cells]
+    if unknown := sorted(repr(cell) for cell, code in zip(cells, codes, strict=True) if code < 0):
+        raise FerdataError(
+            f"{table.name} predicts unknown classes: {some(unknown)}. Use the names "
+            f"{', '.join(target.classes)}; codes are refused, because every dataset and paper "
+            "numbers the classes differently."
+        )
+    return np.asarray(np.array(codes)[rows])
+
+
+def _require_in_range(table: UserTable, target: Target, values: Array) -> None:
+    """A regression may overshoot. Past half the range's width, it is on another scale."""
+    if target.kind == "AU presence":
+        if values.min() < 0 or values.max() > 1:
+            raise FerdataError(
+                f"{table.name} has values outside 0 to 1. Give each unit's probability, not a "
+                "logit or an intensity."
+            )
+        return
+    low, high = target.value_range()
+    far = np.abs(values - (low + high) / 2) > high - low
+    if far.any():
+        row, column = np.argwhere(far)[0]
+        raise table.error(
+            int(row),
+            f"{target.classes[column]} is {values[row, column]:g}, far outside its range of "
+            f"{low[column]:g} to {high[column]:g}. Scale the predictions to that, or clip them.",
+        )

@@ -1,49 +1,70 @@
 """One score, for the terminal and for papers."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from ferdata.evaluation.comparison import results_table
-from ferdata.evaluation.result import Score
-from ferdata.evaluation.styles import STYLES, Rows, estimate, in_words, span, style_named
+from ferdata.evaluation.figures import Comparison, Figures, Groups
+from ferdata.evaluation.results import results_table
+from ferdata.evaluation.styles import Cells, estimate, in_words, span, style_named
 from ferdata.wording import counted
 
 
-def present(score: Score, name: str) -> str:
-    style = style_named(name)
-    standing = (
-        "comparable with published results"
-        if score.comparable
-        else "NOT COMPARABLE with published results"
-    )
-    heading = f"{score.title}: {counted(score.samples, 'test sample')}, {counted(score.folds, 'fold')}, {score.averaging}"
-    blocks = [style.text(f"{heading}; {standing}.")]
-    for caption, rows in _tables(score):
-        blocks += [style.text(caption), style.table(rows)]
-    if score.published or name != "text":
-        blocks += [style.text("Results:"), results_table([score], name)]
-    blocks += map(style.text, score.notes)
-    if name != "text":
-        blocks += [
-            style.text(methods(score)),
-            style.bibliography("\n\n".join(map(bibtex, score.citations))),
+@dataclass(frozen=True, repr=False)
+class Score(Figures):
+    """What `score` returns. Numbers are fractions, and None is undefined.
+
+    Attributes:
+        metrics: By name, with the leading one first.
+        intervals: The 95% interval of each.
+        per_label: The metrics of each class, action unit or dimension.
+        confusion: For classes: true class, then predicted class, then rows.
+        without_leaks: Its `metrics` leave out the test rows that leak.
+        comparable: Whether it belongs beside the `published` results.
+        comparison: With `against`: the differences, their intervals and a `p_value`.
+        by: With `by`: the `groups` of each column, and the `worst`.
+    """
+
+    def __repr__(self) -> str:
+        return self.format("text")
+
+    def format(self, style: str) -> str:
+        """As "text" or "csv"; or as "markdown" or "latex", with a methods paragraph and BibTeX."""
+        write = style_named(style)
+        standing = "comparable" if self.comparable else "NOT COMPARABLE"
+        blocks = [
+            write.text(
+                f"{self.title}: {counted(self.samples, 'test sample')}, "
+                f"{counted(self.folds, 'fold')}, {self.averaging}; {standing} with published "
+                "results."
+            )
         ]
-    return "\n\n".join(blocks)
+        for caption, rows in _tables(self):
+            blocks += [write.text(caption), write.table(rows)]
+        if self.published or style != "text":
+            blocks += [write.text("Results:"), results_table([self], style)]
+        blocks += map(write.text, self.notes)
+        if style != "text":
+            blocks.append(write.text(_methods(self)))
+            if self.bibtex:
+                blocks.append(write.bibliography(self.bibtex))
+            elif self.citations:
+                blocks.append(write.text(f"Cite: {' '.join(self.citations)}"))
+        return "\n\n".join(blocks)
 
 
-def methods(score: Score) -> str:
+def _methods(score: Figures) -> str:
     source = f" ({score.source})" if score.source else ""
-    averaging = (
-        "computed in each fold and then averaged"
-        if score.averaging != "pooled"
-        else "computed over all test samples"
-    )
+    averaging = "over all test samples"
+    if score.averaging != "pooled":
+        averaging = "in each fold and then averaged"
     *trained, tested = score.datasets
-    where = f"train on {trained[0]} and test on {tested}" if trained else f"evaluate on {tested}"
+    where = f"evaluate on {tested}"
+    if trained:
+        where = f"train on {' and '.join(trained)} and test on {tested}"
     sentences = [
         f"We {where} under the ferdata split {score.protocol}{source}, with "
         f"{counted(score.folds, 'fold')} and {counted(score.samples, 'test sample')}.",
-        f"The main metric is {in_words(score.metric)}, {averaging}.",
+        f"The main metric is {in_words(score.metric)}, computed {averaging}.",
     ]
     if score.resamples:
         sentences.append(
@@ -51,79 +72,57 @@ def methods(score: Score) -> str:
         )
     if not score.comparable:
         sentences.append(
-            "The rows or folds are not a published protocol's, so the results are not comparable with published ones."
+            "The rows or folds are not a published protocol's, so the results are not comparable "
+            "with published ones."
         )
     return " ".join(sentences)
 
 
-def bibtex(citation: str) -> str:
-    """From a manifest's `Authors. Title. Where, year.`"""
-    authors, title, where = (*re.split(r"(?<=[a-z+)])\. ", citation, maxsplit=2), "", "")[:3]
-    year = "".join(re.findall(r"\b20\d\d\b", where)[:1])
-    key = re.sub(r"\W", "", f"{authors.split(',')[0].split()[-1]}{year}").lower()
-    fields = {
-        "author": authors.replace(", ", " and "),
-        "title": title,
-        "howpublished": where.rstrip("."),
-        "year": year,
-    }
-    escaped = {name: STYLES["latex"].text(value) for name, value in fields.items()}
-    escaped["title"] = f"{{{escaped['title']}}}"  # keeps its capitals
-    return (
-        f"@misc{{{key},\n"
-        + "".join(f"  {name} = {{{value}}},\n" for name, value in escaped.items())
-        + "}"
-    )
-
-
-def _tables(score: Score) -> Iterator[tuple[str, Rows]]:
-    leaks, skew = score.without_leaks, score.skew_normalised
-    header = ["metric", "value", "95% interval", "without leaks", *["skew-normalised"] * bool(skew)]
-    rows = [
-        [
-            in_words(name),
-            estimate(value),
-            span(score.intervals[name]),
-            estimate(leaks.metrics.get(name)),
-        ]
-        + ([estimate(skew[name])] if skew else [])
-        for name, value in score.metrics.items()
-    ]
-    leaked = f"Leaked: {counted(leaks.removed, 'test sample')} (sought: {leaks.sought})."
-    caption = f"Intervals resample {score.resampled}. {leaked}"
-    yield caption, [header, *rows]
-    names = list(next(iter(score.per_label.values())))
+def _tables(score: Figures) -> Iterator[tuple[str, Cells]]:
+    """Each with its caption."""
+    yield _metrics_table(score)
+    names = next(iter(score.per_label.values()))
     rows = [[label, *map(estimate, numbers.values())] for label, numbers in score.per_label.items()]
     yield "By label:", [["label", *map(in_words, names)], *rows]
     if score.confusion:
-        counts = [[name, *map(str, row.values())] for name, row in score.confusion.items()]
-        yield (
-            "Confusion, with the true class down the side:",
-            [["class", *score.confusion], *counts],
-        )
-    if other := score.comparison:
-        rows = [
-            [
-                in_words(m),
-                estimate(other.metrics[m]),
-                estimate(other.difference[m], other.intervals[m]),
-            ]
-            for m in other.difference
-        ]
-        caption = f"Against {other.other}, paired; p = {estimate(other.p_value)} for {in_words(score.metric)}:"
-        yield caption, [["metric", other.other, f"{score.name} less {other.other}"], *rows]
-    for by in score.by:
-        shown = score.usual_metrics()
-        rows = [
-            [
-                g.name,
-                str(g.samples),
-                str(g.subjects or ""),
-                estimate(g.metrics[score.metric], g.interval),
-            ]
-            + [estimate(g.metrics[name]) for name in shown[1:]]
-            + [", ".join(["worst"] * (g.name == by.worst) + ["small"] * g.small)]
-            for g in by.groups
-        ]
-        header = [by.column, "samples", "subjects", *map(in_words, shown), "note"]
-        yield f"By {by.column}, pooled; the attribute comes from {by.origin}:", [header, *rows]
+        rows = [[name, *map(str, counts.values())] for name, counts in score.confusion.items()]
+        yield "Confusion, with the true class down the side:", [["class", *score.confusion], *rows]
+    if score.comparison:
+        yield _comparison_table(score, score.comparison)
+    for groups in score.by:
+        yield _groups_table(score, groups)
+
+
+def _metrics_table(score: Figures) -> tuple[str, Cells]:
+    leaks = score.without_leaks
+    rows = [["metric", "value", "95% interval", "without leaks"]]
+    for name, value in score.metrics.items():
+        interval = span(score.intervals[name])
+        rows.append([in_words(name), estimate(value), interval, estimate(leaks.metrics.get(name))])
+    if score.skew_normalised:
+        rows[0].append("skew-normalised")
+        for row, name in zip(rows[1:], score.metrics, strict=True):
+            row.append(estimate(score.skew_normalised[name]))
+    leaked = f"Leaked: {counted(leaks.removed, 'test sample')} (sought: {leaks.sought})."
+    return f"Intervals resample {score.resampled}. {leaked}", rows
+
+
+def _comparison_table(score: Figures, other: Comparison) -> tuple[str, Cells]:
+    rows = [["metric", other.other, f"{score.name} less {other.other}"]]
+    for name, difference in other.difference.items():
+        gain = estimate(difference, other.intervals[name])
+        rows.append([in_words(name), estimate(other.metrics[name]), gain])
+    p_value = f"p = {estimate(other.p_value)} for {in_words(score.metric)}"
+    return f"Against {other.other}, paired; {p_value}:", rows
+
+
+def _groups_table(score: Figures, by: Groups) -> tuple[str, Cells]:
+    leading, *others = score.usual_metrics()
+    rows = [[by.column, "samples", "subjects", *map(in_words, [leading, *others]), "note"]]
+    for group in by.groups:
+        row = [group.name, str(group.samples), str(group.subjects or "")]
+        row.append(estimate(group.metrics[leading], group.interval))
+        row += [estimate(group.metrics[name]) for name in others]
+        flags = {"worst": group.name == by.worst, "small": group.small}
+        rows.append([*row, ", ".join(flag for flag, is_set in flags.items() if is_set)])
+    return f"By {by.column}, pooled; the attribute comes from {by.origin}:", rows

@@ -1,15 +1,15 @@
-"""Numbers and tables as plain text, Markdown, LaTeX and CSV. In each, a user's text stays text."""
+"""Numbers and tables as text, Markdown, LaTeX and CSV. In each, a user's text stays text."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ferdata.cells import as_cell
-from ferdata.errors import FerdataError
-from ferdata.evaluation.result import Interval
+from ferdata.cells import as_cell, csv_text
+from ferdata.errors import require_choice
+from ferdata.evaluation.figures import Interval
 from ferdata.wording import aligned
 
-Rows = list[list[str]]
+Cells = list[list[str]]
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -26,7 +26,7 @@ _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {
 @dataclass(frozen=True)
 class Style:
     text: Callable[[str], str]
-    table: Callable[[Rows], str]
+    table: Callable[[Cells], str]
     bibliography: Callable[[str], str]
 
 
@@ -34,7 +34,7 @@ def _markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(text.split()))
 
 
-def _markdown_table(rows: Rows) -> str:
+def _markdown_table(rows: Cells) -> str:
     header, *body = ([*map(_markdown, row)] for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
 
@@ -43,7 +43,7 @@ def _latex(text: str) -> str:
     return " ".join(text.split()).translate(str.maketrans(_LATEX))
 
 
-def _latex_table(rows: Rows) -> str:
+def _latex_table(rows: Cells) -> str:
     header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
     columns = "l" + "r" * (len(rows[0]) - 1)
     return "\n".join(
@@ -59,12 +59,16 @@ def _latex_table(rows: Rows) -> str:
     )
 
 
-def _csv_table(rows: Rows) -> str:
-    return "\n".join(",".join(map(as_cell, row)) for row in rows)
+def _csv_table(rows: Cells) -> str:
+    return csv_text([[as_cell(cell) for cell in row] for row in rows]).removesuffix("\n")
+
+
+def _csv_line(text: str) -> str:
+    return _csv_table([[text]])
 
 
 STYLES = {
-    "csv": Style(as_cell, _csv_table, as_cell),
+    "csv": Style(_csv_line, _csv_table, _csv_line),
     "text": Style(str, lambda rows: "\n".join(aligned(rows)), str),
     "markdown": Style(_markdown, _markdown_table, "```bibtex\n{}\n```".format),
     "latex": Style(
@@ -76,8 +80,7 @@ STYLES = {
 
 
 def style_named(name: str) -> Style:
-    if name not in STYLES:
-        raise FerdataError(f"The format {name!r} is unknown. Choose from {', '.join(STYLES)}.")
+    require_choice("format", name, STYLES)
     return STYLES[name]
 
 
@@ -90,9 +93,8 @@ def in_words(metric: str) -> str:
 def estimate(value: float | None, interval: Interval = None, percent: bool = False) -> str:
     if value is None:
         return "undefined"
-    return (f"{100 * value:.2f}" if percent else f"{value:.4f}") + (
-        f" ({span(interval, percent)})" if interval else ""
-    )
+    text = f"{100 * value:.2f}" if percent else f"{value:.4f}"
+    return f"{text} ({span(interval, percent)})" if interval else text
 
 
 def span(interval: Interval, percent: bool = False) -> str:

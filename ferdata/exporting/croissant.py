@@ -3,17 +3,16 @@
 import hashlib
 import json
 import re
-from pathlib import Path
 from typing import Any
 
-from ferdata.exporting.folders import NOTICE, write_images
-from ferdata.exporting.source import Source
-from ferdata.output import whole_folder
+from ferdata.exporting.blocks import Export
+from ferdata.exporting.folders import folder_with_terms, write_images
 
 # The vocabulary's terms, which a Croissant file must declare.
 _TERMS = (
-    "citeAs column data dataType examples extract field fileProperty fileObject fileSet format includes isLiveDataset "
-    "jsonPath key md5 parentField path recordSet references regex repeated replace separator source subField transform"
+    "citeAs column data dataType examples extract field fileProperty fileObject fileSet format "
+    "includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated "
+    "replace separator source subField transform"
 )
 _CONTEXT = {
     "@language": "en",
@@ -29,21 +28,21 @@ _CONTEXT = {
 }
 
 
-def write(source: Source, path: Path, force: bool) -> int:
-    source.require_distinct_images()
-    with whole_folder(path, force, NOTICE, source.terms) as folder:
+def write(export: Export) -> int:
+    export.require_distinct_images()
+    with folder_with_terms(export) as folder:
         columns = write_images(
-            source, folder, lambda block: [f"images/{name}" for name in block.names()]
+            export, folder, lambda block: [f"images/{name}" for name in block.names()]
         )
         with (folder / "samples.csv").open("rb") as table:
             sha256 = hashlib.file_digest(table, "sha256").hexdigest()
-        description = _description(source, columns, sha256)
+        description = _description(export, columns, sha256)
         (folder / "croissant.json").write_text(json.dumps(description, indent=1) + "\n", "utf-8")
-    return source.count
+    return export.count
 
 
-def _description(source: Source, columns: dict[str, list[Any]], sha256: str) -> dict[str, Any]:
-    about = source.about
+def _description(export: Export, columns: dict[str, list[Any]], sha256: str) -> dict[str, Any]:
+    about = export.about
     images = {"fileSet": {"@id": "image-files"}}
     fields = [
         _field(
@@ -60,7 +59,7 @@ def _description(source: Source, columns: dict[str, list[Any]], sha256: str) -> 
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": about.dataset,
-        "description": f"{source.count} samples of {about.dataset} ({about.release}, {about.completeness}), "
+        "description": f"{export.count} samples of {about.dataset} ({about.release}), "
         f"from a ferdata file with the fingerprint {about.fingerprint}.",
         "license": about.licence,
         "citeAs": about.citation,

@@ -1,66 +1,72 @@
 """Formats that are folders of images: imagefolder and webdataset."""
 
+import io
 import tarfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from ferdata.cells import shortest, write_csv
 from ferdata.errors import FerdataError
+from ferdata.exporting.blocks import Block, Export, safe_name
 from ferdata.exporting.flat import cells
-from ferdata.exporting.source import Block, Source, safe_name
-from ferdata.output import whole_folder
 
 NOTICE = "_LICENCE.txt"  # readers of Parquet folders skip names that begin with _
 _SHARD_BYTES = 256 << 20
-_HEADER = tarfile.TarInfo().tobuf(tarfile.GNU_FORMAT)
-_HEADER_SUM = int(_HEADER[148:154], 8) - sum(_HEADER[124:135])
 
 
-def write_imagefolder(source: Source, path: Path, force: bool) -> int:
+@contextmanager
+def folder_with_terms(export: Export) -> Iterator[Path]:
+    with export.folder().open() as folder:
+        (folder / NOTICE).write_text(export.terms, "utf-8")
+        yield folder
+
+
+def write_imagefolder(export: Export) -> int:
     """`[role/]class/id.jpg`. A sample without a class has no folder, and is left out."""
-    source.require_distinct_images()
-    targets = {role: view.selection.labels() for role, view in source.views.items()}
+    export.require_distinct_images()
+    targets = {role: view.labels() for role, view in export.views.items()}
     if not all(target.kind == "class" and target.known().any() for target in targets.values()):
         raise FerdataError(
-            "An imagefolder needs one class for each sample. Choose a protocol of classes, or another format."
+            "An imagefolder needs one class for each sample. Choose a protocol of classes, or "
+            "another format."
         )
-    labelled = source.only(
-        {role: view[targets[role].known()] for role, view in source.views.items()}
-    )
-    label = source.first.label
+    export.views = {role: view.take(targets[role].known()) for role, view in export.views.items()}
+    label = export.first.label
+    folders = [safe_name(name) for name in export.classes(label)]
 
-    def files(block: Block) -> list[str]:
-        classes = [safe_name(source.classes(label)[code]) for code in block.columns[label]]
-        return [
-            Path(block.role, name, file).as_posix()
-            for name, file in zip(classes, block.names(), strict=True)
-        ]
+    def paths(block: Block) -> list[str]:
+        pairs = zip(block.columns[label], block.names(), strict=True)
+        return [Path(block.role, folders[code], name).as_posix() for code, name in pairs]
 
-    with whole_folder(path, force, NOTICE, source.terms) as folder:
-        write_images(labelled, folder, files)
-    return labelled.count
+    with folder_with_terms(export) as folder:
+        # Readers number the classes by the folders that are there, so every role has them all.
+        for role in export.views if label == "target" else ():
+            for name in folders:
+                (folder / role / name).mkdir(parents=True, exist_ok=True)
+        write_images(export, folder, paths)
+    return export.count
 
 
 def write_images(
-    source: Source, folder: Path, files: Callable[[Block], list[str]]
+    export: Export, folder: Path, paths: Callable[[Block], list[str]]
 ) -> dict[str, list[Any]]:
-    """Write each image where `files` says, and `samples.csv` with all the columns. Return its last block."""
+    """Write each image at its path, and `samples.csv` with the columns. Return its last block."""
     last: dict[str, list[Any]] = {}
 
     def rows() -> Iterator[dict[str, list[Any]]]:
-        for block in source.blocks("Exporting", files=True):
-            names = files(block)
+        for block in export.blocks("Exporting", files=True):
+            names = paths(block)
             for parent in {name.rpartition("/")[0] for name in names}:
                 (folder / parent).mkdir(parents=True, exist_ok=True)
             for name, data in zip(names, block.files, strict=True):
                 with (folder / name).open("xb") as file:
                     file.write(data)
-            last.update({"file": names} | cells(source, block))
+            last.update({"file": names} | cells(export, block))
             yield dict(last)
 
     with (folder / "samples.csv").open("wb") as table:
@@ -68,65 +74,45 @@ def write_images(
     return last
 
 
-def write_webdataset(source: Source, path: Path, force: bool) -> int:
-    """Tars of `id.jpg` or `id.png`, `id.json` with the columns and, where the label is a class, `id.cls`."""
-    source.require_distinct_images()
-    with whole_folder(path, force, NOTICE, source.terms) as folder:
-        for name, blocks in shards(source.blocks("Exporting", files=True)):
-            with (folder / f"{name}.tar").open("wb") as file:
-                file.write(
-                    _member(f"__terms__/{NOTICE}", source.terms.encode())
-                )  # no sample, by its name
+def write_webdataset(export: Export) -> int:
+    """Tars of `id.jpg` or `id.png`, `id.json` with the columns, and `id.cls` with any class."""
+    export.require_distinct_images()
+    with folder_with_terms(export) as folder:
+        for name, blocks in shards(export.blocks("Exporting", files=True)):
+            with tarfile.open(folder / f"{name}.tar", "w", format=tarfile.GNU_FORMAT) as shard:
+                _add(shard, f"__terms__/{NOTICE}", export.terms.encode())  # no sample, by its name
                 for block in blocks:
-                    file.writelines(_member(*each) for each in _members(source, block))
-                file.write(bytes(2 * tarfile.BLOCKSIZE))
-    return source.count
+                    for member, data in _members(export, block):
+                        _add(shard, member, data)
+    return export.count
 
 
 def shards(blocks: Iterable[Block]) -> Iterator[tuple[str, Iterator[Block]]]:
     """Runs of blocks of about `_SHARD_BYTES`, named like `train-00000`."""
-    role, size = "", 0
+    written: dict[str, int] = {}
 
     def name(block: Block) -> str:
-        nonlocal role, size
-        role, start = block.role, size if block.role == role else 0
-        size = start + min(sum(map(len, block.files)), _SHARD_BYTES)
-        return f"{role or 'data'}-{start // _SHARD_BYTES:05}"
+        before = written.get(block.role, 0)
+        written[block.role] = before + min(sum(map(len, block.files)), _SHARD_BYTES)
+        return f"{block.role or 'data'}-{before // _SHARD_BYTES:05}"
 
     return groupby(blocks, name)
 
 
-def _members(source: Source, block: Block) -> Iterator[tuple[str, bytes]]:
-    columns = {
-        name: (shortest(v) if v.dtype == np.float32 else v).tolist()
-        for name, v in block.columns.items()
-    }
-    label = source.first.label
-    is_class = block.columns[label].ndim == 1 and np.issubdtype(
-        block.columns[label].dtype, np.integer
-    )
+def _members(export: Export, block: Block) -> Iterator[tuple[str, bytes]]:
+    columns = {name: shortest(values).tolist() for name, values in block.columns.items()}
+    label = export.first.label
+    is_class = block.columns[label].ndim == 1 and bool(export.classes(label))
     for index, (name, data) in enumerate(zip(block.names(), block.files, strict=True)):
-        key = name.partition(".")[0]
+        key, sample = name.partition(".")[0], {c: values[index] for c, values in columns.items()}
         yield name, data
-        yield (
-            f"{key}.json",
-            msgspec.json.encode({column: values[index] for column, values in columns.items()}),
-        )
-        if is_class:
-            yield f"{key}.cls", str(columns[label][index]).encode()
+        yield f"{key}.json", msgspec.json.encode(sample)
+        if is_class and sample[label] >= 0:
+            yield f"{key}.cls", str(sample[label]).encode()
 
 
-def _member(name: str, data: bytes) -> bytes:
-    return _header(name.encode(), len(data)) + data + bytes(-len(data) % tarfile.BLOCKSIZE)
-
-
-def _header(name: bytes, size: int) -> bytes:
-    if len(name) > tarfile.LENGTH_NAME:
-        member = tarfile.TarInfo(name.decode())
-        member.size = size
-        return member.tobuf(tarfile.GNU_FORMAT)
-    octal = b"%011o" % size  # filling in a blank header takes a tenth of tarfile's time
-    total = b"%06o" % (_HEADER_SUM + sum(name) + sum(octal))
-    return (
-        name.ljust(100, b"\0") + _HEADER[100:124] + octal + _HEADER[135:148] + total + _HEADER[154:]
-    )
+def _add(shard: tarfile.TarFile, name: str, data: bytes) -> None:
+    member = tarfile.TarInfo(name)
+    member.size = len(data)
+    shard.addfile(member, io.BytesIO(data))
+    shard.members.clear()  # type: ignore[attr-defined]  # it would remember a million of them

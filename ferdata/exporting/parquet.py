@@ -1,46 +1,46 @@
-"""Parquet, with the schema notes by which Hugging Face datasets recognises images and class names."""
+"""Parquet, with the notes by which Hugging Face datasets recognises images and class names."""
 
 import json
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any, BinaryIO
 
-from ferdata.exporting.folders import NOTICE, shards
-from ferdata.exporting.source import Block, Source
+from ferdata.exporting.blocks import Block, Export
+from ferdata.exporting.folders import folder_with_terms, shards
 from ferdata.extras import require
-from ferdata.output import whole_file, whole_folder
 
 
-def write(source: Source, path: Path, force: bool) -> int:
+def write(export: Export) -> int:
     """One file if the name ends in .parquet; otherwise a folder of shards for each role."""
     require("pyarrow.parquet", "parquet")
-    blocks = source.blocks("Exporting", files=True)
-    if path.suffix.lower() == ".parquet":
-        with whole_file(path, force) as file:
-            _write_file(file, source, blocks)
-        return source.count
-    with whole_folder(path, force, NOTICE, source.terms) as folder:
+    blocks = export.blocks("Exporting", files=True)
+    if export.path.suffix.lower() == ".parquet":
+        with export.file(".parquet").open() as file:
+            _write_file(file, export, blocks)
+        return export.count
+    with folder_with_terms(export) as folder:
         for name, own in shards(blocks):
             with (folder / f"{name}.parquet").open("wb") as shard:
-                _write_file(shard, source, own)
-    return source.count
+                _write_file(shard, export, own)
+    return export.count
 
 
-def _write_file(file: BinaryIO, source: Source, blocks: Iterator[Block]) -> None:
+def _write_file(file: BinaryIO, export: Export, blocks: Iterator[Block]) -> None:
     import pyarrow.parquet as pq
 
     first = next(blocks)
-    features: dict[str, Any] = {"image": {"_type": "Image"}} if first.files else {}
+    features: dict[str, Any] = {}
+    if first.files:
+        features["image"] = {"_type": "Image"}
     for name, values in first.columns.items():
-        if values.ndim == 1 and (classes := source.classes(name)):
+        if values.ndim == 1 and (classes := export.classes(name)):
             features[name] = {"_type": "ClassLabel", "names": classes}
     notes = {
         "huggingface": json.dumps({"info": {"features": features}}),
-        "licence": source.about.licence,
-        "citation": source.about.citation,
+        "licence": export.about.licence,
+        "citation": export.about.citation,
         "classes": json.dumps(
-            {name: classes for name in first.columns if (classes := source.classes(name))}
+            {name: classes for name in first.columns if (classes := export.classes(name))}
         ),
     }
     schema = _table(first, features).schema.with_metadata(notes)

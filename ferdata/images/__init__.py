@@ -8,13 +8,14 @@ from ferdata.images.codec import (
     decode,
     encode_jpeg,
     encode_png,
+    is_turned,
     probe,
     to_pillow,
+    upright,
     verified_shape,
 )
-from ferdata.images.framing import CROPS, Framing, in_output_pixels, is_in_stored_pixels
-from ferdata.images.jitter import mirrored, random_squares
-from ferdata.images.render import render
+from ferdata.images.framing import CROPS, Framing, centre_squares, eye_angles, in_output_pixels
+from ferdata.images.render import plane, render, render_whole
 
 __all__ = [
     "CROPS",
@@ -22,16 +23,19 @@ __all__ = [
     "Pixels",
     "Shape",
     "Source",
+    "centre_squares",
     "data_uri",
     "decode",
     "encode_jpeg",
     "encode_png",
+    "eye_angles",
     "in_output_pixels",
-    "is_in_stored_pixels",
-    "mirrored",
+    "is_turned",
+    "plane",
     "probe",
-    "random_squares",
     "render",
+    "render_whole",
     "to_pillow",
+    "upright",
     "verified_shape",
 ]

@@ -1,6 +1,6 @@
 """Image files to pixels and back. Pixels are uint8, H x W x C, and equal to Pillow's.
 
-EXIF rotation is not applied: released landmarks and boxes belong to the pixels as they are stored.
+Decoding applies no EXIF rotation: released landmarks and boxes belong to the stored pixels.
 """
 
 import base64
@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ferdata import limits
 from ferdata.errors import ImageError
@@ -30,6 +30,7 @@ _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "GIF", "WEBP", "PPM")
 _GREY_MODES = ("1", "L", "LA", "I", "F", "I;16", "I;16B", "I;16L")
 _JPEG_CHANNELS = {"Gray": 1, "YCbCr": 3, "RGB": 3}
 _COLOURS = {1: "GRAY", 3: "RGB"}
+_EXIF_WITHIN = 256  # bytes from the start of a JPEG
 _SMALLEST_REDUCED = 16  # below this, the decoder's choice of scale is ambiguous
 _EIGHTHS = (
     1,
@@ -68,7 +69,7 @@ def verified_shape(data: Encoded) -> Shape:
 
 
 def decode(data: Encoded, out: Pixels | None = None) -> Pixels:
-    """The pixels in their own channels or, where `out` has their size and no fewer channels, straight into that."""
+    """The pixels in their own channels, or straight in `out` if that has room for just them."""
     if shape := _plain_jpeg_shape(data):
         if out is not None and out.shape[:2] == shape[:2] and out.shape[2] >= shape[2]:
             if _decode_jpeg(data, _COLOURS[out.shape[2]], 0, 0, out) is not None:
@@ -81,7 +82,7 @@ def decode(data: Encoded, out: Pixels | None = None) -> Pixels:
 
 
 def decode_reduced(data: Encoded, most: float, most_channels: int) -> tuple[Pixels, float]:
-    """The pixels, and how many times smaller they are: a JPEG is quicker to decode at a smaller scale, and as grey."""
+    """The pixels, and how many times smaller they are. A small or grey JPEG is quicker."""
     if shape := _plain_jpeg_shape(data):
         height, width, channels = shape
         least = 8 / min(most, height / _SMALLEST_REDUCED, width / _SMALLEST_REDUCED)
@@ -91,6 +92,21 @@ def decode_reduced(data: Encoded, most: float, most_channels: int) -> tuple[Pixe
         if (pixels := _decode_jpeg(data, colours, *smallest, _unaligned(shape))) is not None:
             return pixels, 8 / eighths
     return _decode_other(data), 1
+
+
+def is_turned(data: Encoded) -> bool:
+    """Whether a camera marked the image to be shown turned or mirrored."""
+    if b"Exif" not in bytes(data[:_EXIF_WITHIN]):
+        return False
+    with _opened(data) as image:
+        return image.getexif().get(ExifTags.Base.Orientation, 1) in range(2, 9)
+
+
+def upright(data: Encoded) -> Pixels:
+    """The pixels as a viewer shows them."""
+    channels = verified_shape(data)[2]
+    with _opened(data) as image:
+        return from_pillow(ImageOps.exif_transpose(image).convert("L" if channels == 1 else "RGB"))
 
 
 def encode_jpeg(pixels: Pixels) -> bytes:
@@ -141,7 +157,7 @@ def _plain_jpeg_shape(data: Encoded) -> Shape | None:
 def _decode_jpeg(
     data: Encoded, colours: str, height: int, width: int, out: Pixels | None = None
 ) -> Pixels | None:
-    """None for an oddity that is harmless, such as stray bytes between markers, and left to Pillow."""
+    """None for a harmless oddity, such as stray bytes between markers, which is left to Pillow."""
     try:
         pixels: Pixels = simplejpeg.decode_jpeg(
             data, colours, min_height=height, min_width=width, buffer=out
@@ -154,7 +170,7 @@ def _decode_jpeg(
 
 
 def _unaligned(shape: Shape) -> Pixels:
-    """Room for an image. To an aligned address the decoder writes past the cache, which costs a sixth of a resize."""
+    """Room for an image. To an aligned address the decoder writes past the cache, and slowly."""
     return np.empty(math.prod(shape) + 1, np.uint8)[1:]
 
 

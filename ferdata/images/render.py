@@ -9,14 +9,18 @@ import cv2
 import numpy as np
 
 from ferdata.errors import SizeError
-from ferdata.images.codec import Pixels, Source, decode, decode_reduced, from_pillow, to_pillow
-from ferdata.images.framing import Floats
-
-# ferdata runs an image on each core; OpenCV's own threads would only compete, and do not survive a fork.
-cv2.setNumThreads(0)
+from ferdata.images.codec import (
+    Pixels,
+    Source,
+    decode,
+    decode_reduced,
+    from_pillow,
+    probe,
+    to_pillow,
+)
+from ferdata.store import Array
 
 _BILINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-_BORDER = (128, 128, 128)
 _SMOOTH_ABOVE = 1.2  # a reduction smaller than this hardly aliases
 
 
@@ -25,29 +29,56 @@ class _Plan(NamedTuple):
 
     window: tuple[slice, slice]
     halvings: int = 0
-    kernel: Floats | None = None
-    matrix: Floats | None = None  # None where the window is the output already
+    kernel: Array | None = None
+    matrix: Array | None = None  # None where the window is the output already
     border: int = cv2.BORDER_REPLICATE
 
 
 def render(
-    source: Source, out: Pixels, square: Sequence[float] | None = None, mirror: bool = False
+    source: Source, out: Pixels, square: Sequence[float] | None = None, outside: int = 128
 ) -> None:
-    """Fill `out` with a square of the image, or with the whole image, which must then be of that size."""
+    """Fill `out` with a square of the image or, if that has its size, with the whole image.
+
+    `outside` is the grey level of what the square holds beyond the image's edge.
+    """
     if square is None:
         pixels = source if isinstance(source, np.ndarray) else decode(source, out)
     else:
         size, _, channels = out.shape
-        pixels, shrunk = (
-            (source, 1)
-            if isinstance(source, np.ndarray)
-            else decode_reduced(source, square[2] / size, channels)
-        )
-        pixels = _cut(pixels, _plan(pixels.shape, shrunk, size, *square), out)
+        pixels, shrunk = _reduced(source, square[2] / size, channels)
+        pixels = _cut(pixels, _plan(pixels.shape, shrunk, size, *square), out, outside)
     if pixels is not out:
         _copy(pixels, out)
-    if mirror:
-        cv2.flip(_plane(out), 1, _plane(out))
+
+
+def render_whole(source: Source, out: Pixels) -> None:
+    """Stretch the whole image over `out`, whatever their aspect ratios."""
+    height, width, _ = probe(source)
+    if (height, width) == out.shape[:2]:
+        render(source, out)
+        return
+    down, across = height / out.shape[0], width / out.shape[1]
+    pixels, shrunk = _reduced(source, max(min(down, across), 1), out.shape[2])
+    # A reduced JPEG may end in a part of a pixel, so the exact scale is kept apart from the sizes.
+    scale = np.array([across, down]) / shrunk
+    near: Array = pixels
+    while (halved := scale >= 2).any():
+        fx, fy = np.where(halved, 0.5, 1)
+        near = cv2.resize(near, None, fx=fx, fy=fy, interpolation=cv2.INTER_AREA)
+        scale *= (fx, fy)
+    kernels = [_smoothing(each) for each in scale]
+    if any(kernel is not None for kernel in kernels):
+        x, y = (np.ones(1, np.float32) if kernel is None else kernel for kernel in kernels)
+        near = cv2.sepFilter2D(near, -1, x, y, borderType=cv2.BORDER_REPLICATE)
+    matrix = np.column_stack([np.diag(scale), (scale - 1) / 2])
+    near = cv2.warpAffine(near, matrix, out.shape[1::-1], None, _BILINEAR, cv2.BORDER_REPLICATE)
+    _copy(np.atleast_3d(np.asarray(near, np.uint8)), out)
+
+
+def _reduced(source: Source, most: float, channels: int) -> tuple[Pixels, float]:
+    if isinstance(source, np.ndarray):
+        return source, 1
+    return decode_reduced(source, most, channels)
 
 
 def _copy(pixels: Pixels, out: Pixels) -> None:
@@ -61,13 +92,12 @@ def _copy(pixels: Pixels, out: Pixels) -> None:
         cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB, out)
 
 
-@lru_cache(
-    64
-)  # most datasets have one size, and threads wait for each other only while Python runs
+# Most datasets have one size, and threads wait for each other only while Python runs.
+@lru_cache(64)
 def _plan(
     shape: tuple[int, ...], shrunk: float, size: int, x: float, y: float, side: float, angle: float
 ) -> _Plan:
-    """`shape` is that of the decoded image, which is `shrunk` times smaller than the one that the square is in."""
+    """`shape` is the decoded image's: `shrunk` times smaller than the one the square is in."""
     height, width, _ = shape
     x, y, side = (
         (x + 0.5) / shrunk,
@@ -100,13 +130,13 @@ def _plan(
     )
 
 
-def _smoothing(scale: float) -> Floats | None:
-    """Against aliasing. With the bilinear sampling after it, this is as wide as Pillow's and torchvision's filter."""
+def _smoothing(scale: float) -> Array | None:
+    """Against aliasing. With the sampling after it, it is as wide as Pillow's filter."""
     edge = (scale**2 - 1) / 12
     return np.array([edge, 1 - 2 * edge, edge], np.float32) if scale > _SMOOTH_ABOVE else None
 
 
-def _cut(pixels: Pixels, plan: _Plan, out: Pixels) -> Pixels:
+def _cut(pixels: Pixels, plan: _Plan, out: Pixels, outside: int) -> Pixels:
     """The square at the size of `out`, and in `out` itself unless that needs more channels."""
     window, halvings, kernel, matrix, border = plan
     if matrix is None:
@@ -118,10 +148,10 @@ def _cut(pixels: Pixels, plan: _Plan, out: Pixels) -> Pixels:
     if kernel is not None:
         near = cv2.sepFilter2D(near, -1, kernel, kernel, borderType=cv2.BORDER_REPLICATE)
     warped = out if wanted <= channels else np.empty((size, size, channels), np.uint8)
-    cv2.warpAffine(near, matrix, (size, size), _plane(warped), _BILINEAR, border, _BORDER)
+    cv2.warpAffine(near, matrix, (size, size), plane(warped), _BILINEAR, border, (outside,) * 3)
     return warped
 
 
-def _plane(pixels: Pixels) -> Pixels:
+def plane(pixels: Array) -> Array:
     """OpenCV writes in place only to an array of the shape that it would return."""
     return pixels[..., 0] if pixels.shape[2] == 1 else pixels

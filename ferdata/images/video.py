@@ -16,8 +16,8 @@ _LOOK_AHEAD = 6  # frames; packed B-frames show their disordered timestamps with
 def frames(stream: IO[bytes], path: str) -> Iterator[tuple[Pixels, bool]]:
     """RGB pixels for every time slot of an AVI, and whether they only repeat the slot before.
 
-    A decoder skips the slots of dropped frames, which would shift every later label. Timestamps show those
-    gaps, unless they are out of order; then the order of decoding is all there is.
+    A decoder skips the slots of dropped frames, which would shift every later label. Timestamps
+    show those gaps, unless they are out of order; then the order of decoding is all there is.
     """
     av = require("av", "video")
     reformatter = av.video.reformatter.VideoReformatter()

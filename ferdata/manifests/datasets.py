@@ -1,7 +1,8 @@
 """A dataset's manifest: its releases, published counts, errata, labels and terms."""
 
+from collections.abc import Collection
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import field
 
@@ -11,7 +12,7 @@ from ferdata.manifests.files import ROOT, Model, load, names
 LabelType = Literal[
     "category", "compound", "distribution", "AU presence", "AU intensity", "dimensional"
 ]
-Origin = Literal["FACS coder", "FACS rule", "annotator", "crowd", "model"]
+Origin = Literal["FACS coder", "FACS rule", "annotator", "crowd", "model", "posed", "unstated"]
 
 
 class Licence(Model):
@@ -29,9 +30,7 @@ class ColumnFacts(Model, omit_defaults=True):
     classes: tuple[str, ...] = ()  # names of the codes, or of the columns of a distribution
     action_units: tuple[int, ...] = ()
     scheme: str | None = None
-    supplement: bool = (
-        False  # whether it comes apart from the release, and so is no part of the fingerprint
-    )
+    supplement: bool = False  # comes apart from the release, so is no part of the fingerprint
 
 
 class Counts(Model):
@@ -39,6 +38,7 @@ class Counts(Model):
     distinct: dict[str, int] = {}  # column: how many different values
     having: dict[str, int] = {}  # column: how many rows have a value
     by: dict[str, dict[str, int]] = {}  # column: value: how many rows
+    without_partition: str = ""  # whose rows the published counts leave out
 
 
 class Part(Model):
@@ -53,14 +53,26 @@ class Release(Model):
     title: str
     official: bool
     parts: dict[str, Part]
-    counts: Counts | None = (
-        None  # None for a copy of the first release, whose counts it should have
-    )
+    counts: Counts | None = None  # None for a copy, which should have the first release's
     array_size: int | None = None  # images of this size are stored as an array by default
-    known: dict[
-        str, int | str | list[int]
-    ] = {}  # further facts of the real data, which `ferdata check` compares
+    own_partitions: bool = False  # whether a repackager, and not the authors, divided the rows
+    known: dict[str, int | str | list[int]] = {}  # further facts, which `ferdata check` compares
     citation: str | None = None  # besides the dataset's
+    bibtex: str = ""
+
+
+class Option(Model):
+    """A choice among a download's contents."""
+
+    help: str
+    values: tuple[str, ...]  # the default first
+
+
+class FileNames(Model):
+    """For a dataset whose file names say everything, in place of an adapter."""
+
+    pattern: str  # of a whole name; each named group is a column, and `id` must be one
+    values: dict[str, dict[str, str]] = {}  # group: as it is spelt: what it means
 
 
 class Exclusion(Model):
@@ -86,6 +98,8 @@ class Supplement(Model):
     url: str
     licence: str
     citation: str
+    bibtex: str
+    protocol: str  # the one to suggest first for a file that has them
     columns: tuple[str, ...]
     files: dict[str, str]  # path: SHA-256
 
@@ -94,25 +108,48 @@ class Manifest(Model):
     name: str
     title: str
     access: str
-    protocol: str  # the one to suggest first
     licence: Licence
     citations: tuple[str, ...]
     colour: Literal["grey", "rgb"]  # the default of arrays and batches
+    main_labels: tuple[str, ...]  # what to learn where no protocol says; the first that a copy has
     columns: dict[str, ColumnFacts]
     releases: dict[str, Release]  # best first
+    adapter: str = ""  # `module:NAME` in ferdata.adapters; a dataset with `file_names` needs none
+    votes: str = ""  # the module in ferdata.adapters that makes targets from its votes
+    file_names: FileNames | None = None
+    options: dict[str, Option] = {}
+    protocol: str = ""  # the one to suggest first
+    leakage_protocol: str = ""  # whose rows and targets the leakage experiment takes
+    bibtex: str = ""
     filmed: bool = False  # whether its images come as a video for each sequence
     hint: str = ""  # said when the dataset is asked for and not found
+    everyday_files: tuple[str, ...] = ()  # names of its files that other downloads have too
     checksums: dict[str, str] = {}  # file: algorithm:digest
     errata: Errata = field(default_factory=Errata)
     supplements: dict[str, Supplement] = {}
 
-    def release_title(self, release: str) -> str:
-        return self.releases[release].title if release in self.releases else release
-
     def counts(self, release: str) -> Counts:
-        counts = self.releases[release].counts or next(iter(self.releases.values())).counts
-        assert counts
-        return counts
+        for candidate in (self.releases[release], *self.releases.values()):
+            if candidate.counts:
+                return candidate.counts
+        raise FerdataError(f"The manifest of {self.title} gives no counts.")
+
+    def supplements_among(self, paths: Collection[str]) -> list[Supplement]:
+        """Those that gave any of these columns."""
+        return [each for each in self.supplements.values() if set(each.columns) & set(paths)]
+
+    def description(self, release: str, paths: Collection[str]) -> dict[str, Any]:
+        """The root attributes by which a file with these columns describes itself."""
+        facts = self.releases.get(release)
+        references = [self.bibtex, facts.bibtex if facts else ""]
+        references += [supplement.bibtex for supplement in self.supplements_among(paths)]
+        present = [name for name in self.main_labels if f"labels/{name}" in paths]
+        return {
+            "title": self.title,
+            "release_title": facts.title if facts else release,
+            "bibtex": "\n".join(filter(None, references)),
+            "main_labels": present[:1],
+        }
 
 
 def dataset_names() -> list[str]:
@@ -126,3 +163,8 @@ def dataset(name: str) -> Manifest:
             f"There is no dataset named {name!r}. Choose from {', '.join(dataset_names())}."
         )
     return load(ROOT / "datasets" / f"{name}.toml", Manifest)
+
+
+def find(name: str) -> Manifest | None:
+    """None for someone's own data, and for a dataset that a later ferdata wrote."""
+    return dataset(name) if name in dataset_names() else None

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ferdata.delimited import read_text
 from ferdata.errors import FerdataError
-from ferdata.tables import read_text
 
 M = TypeVar("M")
 
@@ -35,12 +35,12 @@ def load(path: Path, model: type[M]) -> M:
 
 
 def _fields(path: Path) -> dict[str, Any]:
-    """A dataset that is `like` another takes from it every field that it leaves out, and all columns but the labels."""
+    """A dataset that is `like` another takes its fields, and all its columns but the labels."""
     own = tomllib.loads(read_text(path))
     if "like" not in own or path.parent != ROOT / "datasets":
         return own
     other = _fields(path.with_stem(own.pop("like")))
-    columns = {
-        path: facts for path, facts in other["columns"].items() if not path.startswith("labels/")
-    }
-    return other | own | {"columns": own["columns"] | columns}
+    for column, facts in other["columns"].items():
+        if not column.startswith("labels/"):
+            own["columns"][column] = facts
+    return other | own

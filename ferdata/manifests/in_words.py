@@ -14,23 +14,25 @@ _FRAMES = {
 
 
 def protocol_fields(protocol: spec.Protocol) -> list[tuple[str, str]]:
-    doubt = "" if protocol.attribution == "confirmed" else " (attribution unconfirmed)"
-    metric = protocol.metric
+    source = protocol.source
+    if source and protocol.attribution != "confirmed":
+        source += " (attribution unconfirmed)"
+    metric = "accuracy for classes, f1 for action units; pooled"
+    if protocol.metric:
+        metric = f"{protocol.metric.name}, {protocol.metric.averaging}"
     fields = [
-        ("source", protocol.source and protocol.source + doubt),
+        ("source", source),
         ("rows", _rows(protocol)),
         ("target", _target(protocol)),
         ("folds", f"{_folds(protocol.folds)}; {_PROVENANCE[protocol.folds.provenance]}"),
-        (
-            "metric",
-            f"{metric.name}, {metric.averaging}"
-            if metric
-            else "accuracy for classes, f1 for action units; pooled",
-        ),
-        *(("counts", _counts(expected)) for expected in protocol.expected),
-        *(("result", f"{r.method}: {r.metric} {r.value:g} ({r.source})") for r in protocol.results),
-        ("about", protocol.about),
+        ("metric", metric),
     ]
+    for expected in protocol.expected:
+        fields.append(("counts", _counts(expected)))
+    for result in protocol.results:
+        text = f"{result.method}: {result.metric} {result.value:g} ({result.source})"
+        fields.append(("result", text))
+    fields.append(("about", protocol.about))
     return [(name, text) for name, text in fields if text]
 
 
@@ -39,12 +41,14 @@ def _rows(protocol: spec.Protocol) -> str:
         bases = [*protocol.folds.base.classes.values(), *protocol.folds.base.action_units.values()]
         return f"each file's rows under its base protocol: {', '.join(bases)}"
     rows = protocol.rows
-    words = [
-        f"{protocol.dataset or 'any dataset'}: {_FRAMES.get(rows.frames, 'every row that has the target')}"
-    ]
-    words += ["and its first frame as neutral"] * rows.first_frame_as_neutral
-    words += [f"of the classes {', '.join(rows.expressions)}"] * bool(rows.expressions)
-    return ", ".join(words + [f"without those flagged {flag}" for flag in rows.without])
+    frames = _FRAMES.get(rows.frames, "every row that has the target")
+    words = [f"{protocol.dataset or 'any dataset'}: {frames}"]
+    if rows.first_frame_as_neutral:
+        words.append("and its first frame as neutral")
+    if rows.expressions:
+        words.append(f"of the classes {', '.join(rows.expressions)}")
+    words += [f"without those flagged {flag}" for flag in rows.without]
+    return ", ".join(words)
 
 
 def _target(protocol: spec.Protocol) -> str:
@@ -52,7 +56,7 @@ def _target(protocol: spec.Protocol) -> str:
         case spec.Classes():
             return ", ".join(target.classes)
         case spec.Votes():
-            return f"FER+'s eight classes, by its {target.rule} rule on {target.column}"
+            return f"the {target.rule} rule on {target.column or 'the votes'}"
         case spec.Presence():
             threshold = f", at intensity {target.threshold} or more" if target.threshold else ""
             return f"presence of AU {', '.join(map(str, target.action_units))}{threshold}"
@@ -67,7 +71,7 @@ def _target(protocol: spec.Protocol) -> str:
     return "the stored labels"
 
 
-def _folds(folds: spec.Folds) -> str:
+def _folds(folds: spec.FoldRule) -> str:
     match folds:
         case spec.Partitions():
             roles = {"train": folds.train, "validate": folds.val, "test": folds.test}
@@ -75,7 +79,10 @@ def _folds(folds: spec.Folds) -> str:
                 f"{role} on {' + '.join(names)}" for role, names in roles.items() if names
             )
         case spec.SubjectPosition():
-            return f"{folds.k}: the labelled subject at position i, from 0, is tested in fold i mod {folds.k}"
+            return (
+                f"{folds.k}: the labelled subject at position i, from 0, is tested in fold "
+                f"i mod {folds.k}"
+            )
         case spec.SubjectGroups():
             return "; ".join(
                 f"fold {fold} tests {' '.join(group)}" for fold, group in enumerate(folds.test)

@@ -1,15 +1,15 @@
-"""A protocol's manifest: rows, target, folds, metric, sources and the counts that a copy must have."""
+"""A protocol's manifest: rows, target, folds, metric, sources and expected counts."""
 
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
+from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
 from ferdata.errors import FerdataError
 from ferdata.manifests.files import ROOT, Model, load, names
-from ferdata.output import PathLike
+from ferdata.paths import PathLike, as_path
 
 Names = Annotated[tuple[str, ...], Meta(min_length=1)]
 Units = Annotated[tuple[int, ...], Meta(min_length=1)]
@@ -23,12 +23,11 @@ def _require_distinct(items: Iterable[object], what: str) -> None:
         raise ValueError(f"the {what} {repeated[0]} is listed twice")
 
 
-class Selection(Model):
+class RowRule(Model):
     frames: Literal["all", "peak", "last-three"] = "all"  # of each labelled sequence
     first_frame_as_neutral: bool = False
-    expressions: tuple[
-        str, ...
-    ] = ()  # only rows of these classes, where the target is something else
+    whole_sequences: bool = False  # whether a row stands for all the frames of its sequence
+    expressions: tuple[str, ...] = ()  # only rows of these classes, whatever the target
     without: tuple[str, ...] = ()  # flag columns: rows where one is set are left out
 
     def __post_init__(self) -> None:
@@ -45,10 +44,10 @@ class Classes(Model, tag="classes"):
 
 
 class Votes(Model, tag="votes"):
-    """FER+'s rules. Validation and test rows always go by majority."""
+    """Made from vote counts, by a rule that the dataset's adapter declares."""
 
-    rule: Literal["majority", "probability", "crossentropy", "multitarget"]
-    column: str = "trainer_votes"
+    rule: str
+    column: str = ""  # by default, the one that the adapter names
 
 
 class _Units(Model):
@@ -93,6 +92,7 @@ class SubjectPosition(_Folds, tag="subject position"):
     """The subject at position i among the labelled subjects, sorted, is tested in fold i mod k."""
 
     k: Annotated[int, Meta(ge=2, le=10_000)]
+    among: int | None = None  # labelled subjects; with any other number, the positions shift
 
 
 class SubjectGroups(_Folds, tag="subject groups"):
@@ -109,7 +109,7 @@ class TestOnly(_Folds, tag="test only"):
 
 
 class Base(Model):
-    """The protocols that choose each dataset's rows and labels in an experiment across datasets."""
+    """The protocol that chooses each dataset's rows and labels; by default, its stored ones."""
 
     classes: dict[str, str] = {}
     action_units: dict[str, str] = {}
@@ -118,7 +118,7 @@ class Base(Model):
 class Across(_Folds, tag="across datasets"):
     """Train on one file and test on another, over the classes or action units that they share."""
 
-    base: Base
+    base: Base = field(default_factory=Base)
     train: str | None = None  # a dataset; otherwise the first file
     classes: tuple[str, ...] = ()  # at most these
 
@@ -142,30 +142,32 @@ class Expected(Model):
     may_lack: tuple[str, ...] = ()  # samples that even a complete copy may have had to exclude
 
 
-class Result(Model):
+class PublishedResult(Model):
     method: str
     metric: str
     value: float  # a fraction
     source: str
 
 
-Target = Classes | Votes | Presence | Intensity | Dimensions
-Folds = Partitions | LeaveOneSubjectOut | SubjectPosition | SubjectGroups | TestOnly | Across
+TargetRule = Classes | Votes | Presence | Intensity | Dimensions
+FoldRule = Partitions | LeaveOneSubjectOut | SubjectPosition | SubjectGroups | TestOnly | Across
 
 
 class Protocol(Model):
     name: str
-    folds: Folds
+    folds: FoldRule
     dataset: str | None = None  # None across datasets
-    target: Target | None = None  # None for the stored labels, and across datasets
+    target: TargetRule | None = None  # None for the stored labels, and across datasets
     title: str = ""
     source: str = ""
     attribution: Literal["confirmed", "unconfirmed"] = "unconfirmed"
+    from_a_paper: bool = True  # believed only of the protocols that come with ferdata
     about: str = ""
-    rows: Selection = field(default_factory=Selection)
+    options: dict[str, str] = {}  # of the conversion, as the paper had them
+    rows: RowRule = field(default_factory=RowRule)
     metric: Metric | None = None
     expected: tuple[Expected, ...] = ()  # the first that fits the release applies
-    results: tuple[Result, ...] = ()
+    results: tuple[PublishedResult, ...] = ()
 
     def __post_init__(self) -> None:
         classes = self.target.classes if isinstance(self.target, Classes) else ()
@@ -173,15 +175,13 @@ class Protocol(Model):
             raise ValueError(
                 "with first_frame_as_neutral, the target's classes must include neutral"
             )
-        if classes and any(
-            len(row) != len(classes) for each in self.expected for row in each.classes.values()
-        ):
+        counted = [len(row) for each in self.expected for row in each.classes.values()]
+        if classes and set(counted) - {len(classes)}:
             raise ValueError(
                 f"expected.classes needs a count for each of the {len(classes)} classes"
             )
-        if isinstance(self.folds, Across) and (
-            self.target or self.expected or self.rows != Selection()
-        ):
+        chooses_rows = self.target or self.expected or self.rows != RowRule()
+        if isinstance(self.folds, Across) and chooses_rows:
             raise ValueError(
                 "across datasets, the rows, target and expected counts come from the base protocols"
             )
@@ -191,23 +191,26 @@ def protocol_names() -> list[str]:
     return names("protocols")
 
 
+def is_from_a_paper(name: str) -> bool:
+    return name in protocol_names() and protocol(name).from_a_paper
+
+
 def protocol(name: PathLike) -> Protocol:
     """A protocol by its name, or from the user's own TOML file."""
-    if (known := str(name).strip().lower()) in protocol_names():
+    path, known = as_path(name), str(name).strip().lower()
+    if known in protocol_names():
         return load(ROOT / "protocols" / f"{known}.toml", Protocol)
-    path = Path(name).expanduser()
     if path.suffix.lower() != ".toml" and not path.is_file():
-        from difflib import get_close_matches
-
         close = get_close_matches(known, protocol_names(), 3)
+        hint = f"Close: {', '.join(close)}. " if close else ""
         raise FerdataError(
-            f"There is no protocol named {str(name)!r}. {'Close: ' + ', '.join(close) + '. ' if close else ''}"
+            f"There is no protocol named {str(name)!r}. {hint}"
             "`ferdata protocols` lists them; a .toml file of your own will do too."
         )
     own = load(path, Protocol)
     if own.name.strip().lower() in protocol_names() and own != protocol(own.name):
         raise FerdataError(
-            f"{path} differs from the published protocol {own.name}, and its results would pass for that one's. "
-            "Give the file another name."
+            f"{path} differs from the published protocol {own.name}, and its results would pass "
+            "for that one's. Give the file another name."
         )
     return own

@@ -7,81 +7,67 @@ from typing import Any
 
 import numpy as np
 
-from ferdata import manifests
-from ferdata.dataset import Dataset, Folds
+from ferdata.dataset import Dataset
 from ferdata.errors import FerdataError
-from ferdata.splits.description import summary
+from ferdata.loading.pose import angles_of
+from ferdata.splits import Folds, usual_protocol
 from ferdata.store import Column
 from ferdata.wording import natural
 
 _BINS = 20
-
-
-def title(view: Dataset) -> str:
-    manifest = manifests.dataset(view.metadata.dataset)
-    return f"{manifest.title}, {manifest.release_title(view.metadata.release)}"
+_MOST_BARS = 200  # a column with more values names samples, and makes no chart
 
 
 def labels(view: Dataset) -> dict[str, dict[str, Any]]:
-    return {
-        name: view.attributes(name)
-        for name in view.selection.store.columns
-        if "origin" in view.attributes(name)
-    }
+    attributes = {name: view.attributes(name) for name in view.stored_names}
+    return {name: facts for name, facts in attributes.items() if "origin" in facts}
 
 
 def bars(view: Dataset) -> Iterator[dict[str, Any]]:
     """A bar chart for the classes, the action units and each attribute."""
-    for name, stored in view.selection.store.columns.items():
-        wanted = name in ("expression", "compound", "au_presence", "partition", "subset")
-        if wanted or (stored.path.startswith("attributes/") and name != "pose"):
-            counts = _counts(stored.select(view.selection.rows()))
-            if counts := {key: int(count) for key, count in counts.items() if count}:
-                yield {
-                    "name": name,
-                    "origin": stored.attrs.get("origin"),
-                    "counts": counts,
-                    "most": max(counts.values()),
-                }
-
-
-def _counts(column: Column) -> dict[str, Any]:
-    values = column.values[column.present()]
-    if "action_units" in column.attrs:
-        return dict(
-            zip(
-                [f"AU{unit}" for unit in column.attrs["action_units"]],
-                (values == 1).sum(0),
-                strict=True,
-            )
-        )
-    counts = Counter(column.categories()[column.present()].tolist())
-    return {name: counts[name] for name in column.classes or sorted(counts, key=natural)}
+    for name in view.stored_names:
+        if not _has_a_chart(view, view.facts(name)):
+            continue
+        counts = {key: int(count) for key, count in _counts(view.column(name)).items() if count}
+        if 0 < len(counts) <= _MOST_BARS:
+            origin = view.facts(name).attrs.get("origin")
+            yield {"name": name, "origin": origin, "counts": counts, "most": max(counts.values())}
 
 
 def circumplex(view: Dataset) -> list[tuple[int, int, int, float]]:
-    """The cells of the valence-arousal plane that hold samples: column, row from the top, count and shade."""
-    if "valence" not in view.columns:
+    """The cells of the valence-arousal plane with samples: column, row, count and shade."""
+    if not (view.has("valence") and view.has("arousal")):
         return []
-    counts = np.histogram2d(
-        view.array("valence"), -view.array("arousal"), _BINS, [[-1, 1], [-1, 1]]
-    )[0].astype(int)
-    shades = np.sqrt(counts / max(counts.max(), 1))
-    return [
-        (x, y, int(counts[x, y]), round(0.12 + 0.88 * float(shades[x, y]), 2))
-        for x, y in np.argwhere(counts).tolist()
-    ]
+    points = view.array("valence"), -view.array("arousal")
+    if np.nanmax(np.abs(points), initial=0) > 2:  # another scale than that of -1 to 1
+        return []
+    counts = np.histogram2d(*points, _BINS, [[-1, 1], [-1, 1]])[0].astype(int)
+    shades = 0.12 + 0.88 * np.sqrt(counts / max(counts.max(), 1))
+    cells = np.argwhere(counts).tolist()
+    return [(x, y, int(counts[x, y]), round(float(shades[x, y]), 2)) for x, y in cells]
 
 
-def balance(view: Dataset, folds: Folds | None) -> dict[str, Any] | None:
-    if folds is None:
+def balance(view: Dataset, folds: Folds[Dataset] | None) -> dict[str, Any] | None:
+    if folds is None and (protocol := usual_protocol(view)):
         with suppress(FerdataError):  # a repackaged copy may not serve the protocol
-            folds = view.split(
-                manifests.dataset(view.metadata.dataset).protocol, allow_partial=True
-            )
+            folds = view.split(protocol, allow_partial=True)
     if folds is None:
         return None
-    facts = summary(folds.split)
-    return facts | {
-        "most": max([1, *(count for fold in facts["folds"] for count in fold["tested"].values())])
-    }
+    return folds.summary() | {"most": max(folds.balance().counts.max(initial=0), 1)}
+
+
+def _has_a_chart(view: Dataset, column: Column) -> bool:
+    if column.group == "attributes":
+        return (column.values.ndim == 1 or bool(column.classes)) and not angles_of(column)
+    if column.group == "labels" and column.classes and column.values.ndim == 1:
+        # Not a further column of the main label's own classes, unless a user attached it.
+        main = [view.facts(name).classes for name in view.main_labels if name != column.name]
+        return column.is_added or column.classes not in main
+    return column.name in ("au_presence", "partition")
+
+
+def _counts(column: Column) -> dict[str, Any]:
+    if "action_units" in column.attrs:
+        return dict(zip(column.classes, (column.values == 1).sum(0), strict=True))
+    counts = Counter(column.groups()[column.present()].tolist())
+    return {name: counts[name] for name in column.classes or sorted(counts, key=natural)}

@@ -1,4 +1,4 @@
-"""What a holder of the real data can send to the maintainers: counts and hashes, and no id, label or pixel."""
+"""What a holder of the real data can send in: counts and hashes, and no id, label or pixel."""
 
 import hashlib
 import platform
@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from ferdata import manifests
-from ferdata.dataset import Dataset
+from ferdata.dataset import Dataset, DatasetLike, as_dataset
 from ferdata.errors import FerdataError
+from ferdata.splits import protocols
 from ferdata.store import Array, Count, verify
 
 _COMMONEST_SIZES = 5
@@ -20,6 +21,8 @@ _COMMONEST_SIZES = 5
 
 @dataclass(frozen=True)
 class Check:
+    """How a file compares with what is published of its release."""
+
     dataset: str
     release: str
     completeness: str
@@ -34,12 +37,25 @@ class Check:
     software: dict[str, str]
 
 
-def check(data: Dataset) -> Check:
-    """Compare a file with all that is published of its release, and try every protocol on it."""
-    verify(data.path)
+def check(data: DatasetLike) -> Check:
+    """Compare a file with all that is published of its release, and try every protocol on it.
+
+    Args:
+        data: A whole file, or its path.
+    """
+    data = as_dataset(data)
+    verify(data)
     about, measures = data.metadata, dict(_measures(data))
-    known = manifests.dataset(about.dataset).releases[about.release].known
+    manifest = manifests.find(about.dataset)
+    if manifest is None or about.release not in manifest.releases:
+        raise FerdataError(
+            f"Nothing is published of {about.dataset} to compare {data.path} with. "
+            "`ferdata verify` checks that a file is whole."
+        )
+    known = manifest.releases[about.release].known
     agrees = {name: measures[name] == value for name, value in known.items() if name in measures}
+    if data.has("image_hash") and data.facts("image_hash").is_added:
+        agrees["released images"] = False
     return Check(
         dataset=about.dataset,
         release=about.release,
@@ -63,12 +79,11 @@ def check(data: Dataset) -> Check:
 
 def _measures(data: Dataset) -> Iterator[tuple[str, Any]]:
     """A manifest's `known` table uses these names."""
-    store, rows = data.selection.store, data.selection.rows()
-    partition = (
-        data.array("partition") if "partition" in data.columns else np.full(len(data), "all")
-    )
-    for name, stored in store.columns.items():
-        column = stored.select(rows)
+    partition = data.array("partition") if data.has("partition") else np.full(len(data), "all")
+    for name in data.stored_names:
+        column = data.column(name)
+        if column.is_added:  # its name and values are the user's own business
+            continue
         yield f"sha256 of {name}", hashlib.sha256(column.values.data).hexdigest()
         yield f"rows with {name}", int(column.present().sum())
         if name == "au_presence":
@@ -81,11 +96,11 @@ def _measures(data: Dataset) -> Iterator[tuple[str, Any]]:
                 )
     if data.storage != "none":
         yield "distinct images", len(np.unique(data.array("image_hash")))
-        sizes = Counter(map(tuple, store.shapes(rows).tolist())).most_common(_COMMONEST_SIZES)
-        yield from (
-            (f"images of {width}x{height}x{channels}", count)
-            for (height, width, channels), count in sizes
+        sizes = Counter(map(tuple, data.files[0].shapes(data.rows()).tolist())).most_common(
+            _COMMONEST_SIZES
         )
+        for (height, width, channels), count in sizes:
+            yield f"images of {width}x{height}x{channels}", count
 
 
 def _tally(codes: Array, classes: int) -> list[int]:
@@ -93,14 +108,11 @@ def _tally(codes: Array, classes: int) -> list[int]:
 
 
 def _protocols(data: Dataset) -> Iterator[tuple[str, str]]:
-    for name in manifests.protocol_names():
-        if manifests.protocol(name).dataset == data.metadata.dataset:
+    for protocol in protocols():
+        if protocol.dataset == data.metadata.dataset:
             try:
-                yield (
-                    name,
-                    "comparable"
-                    if data.split(name, allow_partial=True).comparable
-                    else "other counts",
-                )
+                comparable = data.split(protocol.name, allow_partial=True).comparable
             except FerdataError:
-                yield name, "cannot run"
+                yield protocol.name, "cannot run"
+            else:
+                yield protocol.name, "comparable" if comparable else "not comparable"

@@ -1,100 +1,127 @@
 """Training on one dataset and testing on another."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ferdata import manifests
 from ferdata.errors import FerdataError
-from ferdata.manifests.protocols import Across, Protocol
-from ferdata.splits.protocols import run_protocol
-from ferdata.splits.split import TEST, TRAIN, UNUSED, VAL, Split
-from ferdata.splits.table import Table
-from ferdata.splits.targets import Target
+from ferdata.manifests import protocols as spec
+from ferdata.splits.folds import Data, Folds
+from ferdata.splits.roles import TEST, TRAIN, UNUSED, VAL, ListedRoles
+from ferdata.splits.running import run_protocol
 from ferdata.store import Array
+from ferdata.table import Table, Target
 from ferdata.wording import counted
 
 
-def run_across(protocol: Protocol, tables: list[Table], allow_partial: bool) -> Split:
-    """Each file gives the rows and labels of its base protocol; only what both label is kept."""
-    folds = protocol.folds
-    if not isinstance(folds, Across):
+@dataclass(frozen=True)
+class _Side:
+    """What one dataset offers."""
+
+    rows: Table
+    roles: Array
+    chosen_by: str
+    comparable: bool = False
+    notes: tuple[str, ...] = ()
+
+
+def run_across(
+    protocol: spec.Protocol, datasets: list[Data], allow_partial: bool, keep_untrained: bool = False
+) -> Folds[Data]:
+    """Each file gives the rows and labels of its base protocol, over the classes that both have.
+
+    Args:
+        keep_untrained: Also keep classes without a training row, as a stored split may list them.
+    """
+    rule = protocol.folds
+    if not isinstance(rule, spec.Across):
         raise FerdataError(
-            f"{protocol.name} takes one file. To train on one and test on another, use cross-dataset."
+            f"{protocol.name} takes one file. To train on one and test on another, use "
+            "cross-dataset."
         )
-    names = [table.dataset for table in tables]
-    base = _base_protocols(protocol.name, folds, names)
-    trained = names.index(folds.train) if folds.train else 0
-    whole = [
-        run_protocol(manifests.protocol(base[table.dataset]), table, allow_partial)
-        for table in tables
+    names = [data.name for data in datasets]
+    trained = names.index(rule.train) if rule.train in names else 0
+    by_classes = _shares_classes(protocol, rule, datasets)
+    sides = [
+        _side(data, rule, by_classes, index == trained, allow_partial)
+        for index, data in enumerate(datasets)
     ]
-    first, second = (split.target for split in whole)
-    wanted = folds.classes or whole[trained].target.classes
-    shared = tuple(name for name in wanted if name in first.classes and name in second.classes)
-    if not shared or first.kind != second.kind or first.label is not None:
+    learnt = sides[trained].rows.take(sides[trained].roles == TRAIN).labels()
+    tested = sides[1 - trained].rows.labels()
+    available = learnt.classes if keep_untrained else learnt.occurring()
+    shared = [c for c in rule.classes or learnt.classes if c in available and c in tested.classes]
+    if not shared or learnt.kind != tested.kind or learnt.likeliest is not None:
         raise FerdataError(
             f"{' and '.join(names)} share no class or action unit under {protocol.name}."
         )
 
-    rows, roles, values = [], [], []
+    parts, roles = [], []
     notes = [f"Trains on {names[trained]} and tests on {names[1 - trained]}."]
-    for index, split in enumerate(whole):
-        own_roles, target = (
-            _roles(split, trains=index == trained),
-            _restricted(split.target, shared),
-        )
-        offered = own_roles != UNUSED
-        kept = offered & target.known()
-        rows.append(split.rows[kept])
-        roles.append(own_roles[kept])
-        values.append(target.values[kept])
-        dropped = (
-            ", ".join(name for name in split.target.classes if name not in shared) or "nothing"
-        )
-        lost = counted(int((offered & ~kept).sum()), "row")
-        notes += [
-            f"{names[index]} (rows of {split.name}): dropped {dropped} ({lost}).",
-            *split.notes,
-        ]
-    all_roles = np.concatenate(roles)
-    return Split(
-        name=protocol.name,
-        tables=tuple(tables),
-        source=np.repeat([0, 1], [len(own) for own in rows]),
-        rows=np.concatenate(rows),
-        target=Target(first.kind, shared, np.concatenate(values)),
-        count=1,
-        roles=lambda _: all_roles,
-        comparable=all(split.comparable for split in whole),
-        protocol=protocol,
-        notes=tuple(notes),
-    )
+    for name, side in zip(names, sides, strict=True):
+        target = side.rows.labels().with_classes(shared)
+        parts.append(side.rows.with_target(target).take(target.known()))
+        roles.append(side.roles[target.known()])
+        if not len(parts[-1]):
+            raise FerdataError(f"{name} has no row of the shared classes, {', '.join(shared)}.")
+        dropped = ", ".join(c for c in side.rows.labels().classes if c not in shared) or "nothing"
+        lost = counted(len(side.rows) - len(parts[-1]), "row")
+        notes += [f"{name} ({side.chosen_by}): dropped {dropped} ({lost}).", *side.notes]
+    target = Target.joined([part.labels() for part in parts])
+    data = type(datasets[0]).joined(parts).with_target(target, protocol)
+    comparable = manifests.is_from_a_paper(protocol.name) and all(s.comparable for s in sides)
+    if not manifests.is_from_a_paper(protocol.name):
+        notes.append("Not comparable with published results: the protocol is not a paper's.")
+    return Folds(protocol.name, data, ListedRoles(np.concatenate(roles)), comparable, tuple(notes))
 
 
-def _base_protocols(name: str, folds: Across, datasets: list[str]) -> dict[str, str]:
-    """The protocol of each dataset: one of classes if both have them, or else one of action units."""
-    bases = [base for base in (folds.base.classes, folds.base.action_units) if base]
-    if len(datasets) == len(set(datasets)) == 2 and folds.train in (None, *datasets):
-        for base in bases:
-            if set(datasets) <= set(base):
-                return base
-    choices = "; or ".join(", ".join(base) for base in bases)
+def _shares_classes(protocol: spec.Protocol, rule: spec.Across, datasets: list[Data]) -> bool:
+    """Classes if both have them, or else action units."""
+    names = [data.name for data in datasets]
+    members = [name for data in datasets for name in data.datasets]
+    if len(names) == 2 and len(set(members)) == len(members) and rule.train in (None, *names):
+        any_file = not manifests.is_from_a_paper(protocol.name)
+        if all(
+            data.name in rule.base.classes or (any_file and data.labels().kind == "class")
+            for data in datasets
+        ):
+            return True
+        if all(
+            data.name in rule.base.action_units or (any_file and data.has("au_presence"))
+            for data in datasets
+        ):
+            return False
     raise FerdataError(
-        f"{name} takes two datasets that share classes or action units ({choices}), not {', '.join(datasets)}."
+        f"{protocol.name} takes two datasets that share classes or action units, "
+        f"not {' and '.join(names)}. `ferdata protocols {protocol.name}` says which."
     )
 
 
-def _roles(split: Split, trains: bool) -> Array:
-    """A dataset with one published split keeps to its side of it; one that is cross-validated gives all rows."""
-    roles = split.roles(0)
-    if split.count > 1:
-        return np.full_like(roles, TRAIN if trains else TEST)
-    return np.where(np.isin(roles, [TRAIN, VAL] if trains else [TEST]), roles, UNUSED)
+def _side(
+    data: Table, rule: spec.Across, by_classes: bool, trains: bool, allow_partial: bool
+) -> _Side:
+    """A dataset with one split of its own keeps to its side of it. Any other gives all its rows."""
+    base = (rule.base.classes if by_classes else rule.base.action_units).get(data.name)
+    if base:
+        folds = run_protocol(manifests.protocol(base), data, allow_partial)
+        rows, roles = folds.data, folds.roles[0] if len(folds) == 1 else None
+        chosen_by, comparable, notes = f"rows of {base}", folds.comparable, folds.notes
+    else:
+        data.require_distinct()
+        if not by_classes:
+            data = data.with_target(Target.of_columns([data.column("au_presence")]))
+        rows, comparable, notes = data.labelled(), False, ()
+        roles = _partition_roles(rows, TRAIN if trains else TEST)
+        chosen_by = "all labelled rows" if roles is None else "by its partitions"
+    if roles is None:
+        roles = np.full(len(rows), TRAIN if trains else TEST)
+    offered = np.isin(roles, [TRAIN, VAL] if trains else [TEST])
+    return _Side(rows.take(offered), roles[offered], chosen_by, comparable, notes)
 
 
-def _restricted(target: Target, shared: tuple[str, ...]) -> Target:
-    if target.kind != "class":
-        return Target(
-            target.kind, shared, target.values[:, [target.classes.index(name) for name in shared]]
-        )
-    codes = np.array([shared.index(name) if name in shared else -1 for name in target.classes])
-    return Target("class", shared, codes[target.values])
+def _partition_roles(table: Table, needed: int) -> Array | None:
+    partition = table.text_column("partition")
+    roles = np.select(
+        [partition.equals(name) for name in ("train", "val", "test")], [TRAIN, VAL, TEST], UNUSED
+    )
+    return roles if (roles == needed).any() else None

@@ -1,136 +1,202 @@
-"""Balanced subject-exclusive folds."""
+"""A split: some rows, their targets, and the role of each row in each fold."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar, overload
 
 import numpy as np
 
-from ferdata.errors import FerdataError
-from ferdata.manifests import Protocol
-from ferdata.randomness import RandomGenerator
-from ferdata.splits.search import assign
-from ferdata.splits.split import TEST, Split, tested_in
-from ferdata.splits.table import Table
-from ferdata.splits.targets import Target
-from ferdata.store import Array, Rows
+from ferdata.errors import ArgumentError, FerdataError, RowError
+from ferdata.manifests.protocols import Across, Metric, Protocol
+from ferdata.paths import PathLike
+from ferdata.splits import imbalance, saving
+from ferdata.splits.balance import Balance, balance_of, describe
+from ferdata.splits.roles import ROLES, TEST, TRAIN, UNUSED, VAL, ListedRoles, Roles
+from ferdata.store import Array
+from ferdata.table import Table
 from ferdata.wording import counted
 
-_EFFORT = 300
-_LABEL = 64  # the importance of one label; a fold's size has as much
-_ATTEMPTS = 4
+Data = TypeVar("Data", bound=Table)  # for users, always `ferdata.Dataset`
+
+_USUAL_METRICS = {
+    "AU presence": Metric(name="f1"),
+    "AU intensity": Metric(name="icc"),
+    "continuous": Metric(name="rmse"),
+}
 
 
-def group_counts(group: Array, strata: Array) -> Array:
-    """For each group, how many of its rows have each label and, last, how many rows it has."""
-    sizes = np.bincount(group)
-    return np.stack(
-        [*(np.bincount(group[label], minlength=len(sizes)) for label in strata.T), sizes], axis=1
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class Folds(Sequence["Fold[Data]"], Generic[Data]):
+    """The folds of a split. Printing it shows their sizes and balance.
 
+    Attributes:
+        name: The protocol's, or one such as `5-fold`.
+        data: All the rows of the split, as a view with their targets.
+        comparable: Whether results belong beside those published under the name.
+        notes: What was left out, and why it is not comparable.
+    """
 
-def subject_folds(
-    subject: Array, target: Target, k: int | None, repeats: int, seed: int
-) -> tuple[int, Array]:
-    """The number of folds in a repeat, and the fold that tests each row in each repeat. No k leaves one out."""
-    distinct, group = np.unique(subject, return_inverse=True)
-    k = len(distinct) if k is None else k
-    if not isinstance(k, int | np.integer) or not 2 <= k <= len(distinct):
-        raise FerdataError(
-            f"Cannot make {k} folds of {counted(len(distinct), 'subject')}: there must be at least 2 folds, "
-            "and a subject for each."
+    name: str
+    data: Data
+    roles: Roles
+    comparable: bool = False
+    notes: tuple[str, ...] = ()
+    seed: int | None = None
+    is_variant: bool = False  # whether its name says something that its protocol's does not
+    first_number: int = 0  # of its first fold, where it is one fold of a larger split
+    read_from: tuple[Path, ...] = ()
+
+    def __dir__(self) -> list[str]:
+        return ["balance", "classes", "comparable", "data", "metric", "name", "notes", "save"]
+
+    def __repr__(self) -> str:
+        return describe(self.summary())
+
+    def __len__(self) -> int:
+        return len(self.roles)
+
+    @overload
+    def __getitem__(self, index: int) -> "Fold[Data]": ...
+    @overload
+    def __getitem__(self, index: slice) -> "list[Fold[Data]]": ...
+    def __getitem__(self, index: Any) -> "Fold[Data] | list[Fold[Data]]":
+        if isinstance(index, slice):
+            return [self[number] for number in range(len(self))[index]]
+        if not isinstance(index, int | np.integer):
+            raise ArgumentError(f"A fold is chosen by its number, as in folds[0], not {index!r}.")
+        if not -len(self) <= index < len(self):
+            raise RowError(f"{self.name} has {counted(len(self), 'fold')}, numbered from 0.")
+        number = int(index) % len(self)
+        roles = np.where(self.data.labels().usable(), self.roles[number], UNUSED)
+        train, val, test = (self.view(roles == role) for role in (TRAIN, VAL, TEST))
+        return Fold(train, val, test, self.classes, self.name, self.comparable, self, number)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of the target's codes or columns."""
+        return self.data.labels().classes
+
+    @property
+    def metric(self) -> Metric:
+        """The protocol's own, or the usual one for the kind of target."""
+        if self.protocol and self.protocol.metric:
+            return self.protocol.metric
+        return _USUAL_METRICS.get(self.data.labels().kind, Metric())
+
+    def balance(self) -> Balance:
+        """How many rows of each label each fold tests, and the imbalance of that."""
+        return balance_of(self.data.labels(), self.roles)
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the split.
+
+        Args:
+            path: A name that ends in .csv or .json.
+            force: Replace an existing file.
+        """
+        header = saving.Header(
+            self.name, self.comparable, self.seed, self.metric, self.notes, self.is_variant
         )
-    if repeats < 1 or (repeats > 1 and k == len(distinct)):
-        raise FerdataError(
-            f"Cannot make {repeats} repeats: there is at least one, and only one way to leave one out."
+        saving.save_split(header, self.data, self.roles, path, self.inputs(), force)
+
+    @property
+    def protocol(self) -> Protocol | None:
+        """The one that chose the rows and targets."""
+        return self.data.protocol
+
+    def inputs(self) -> list[Path]:
+        return [*(file.path for file in self.data.files), *self.read_from]
+
+    def as_variant(self, suffix: str) -> Self:
+        return replace(self, name=f"{self.name}-{suffix}", comparable=False, is_variant=True)
+
+    def only(self, number: int) -> Self:
+        """One of the folds, as a split of its own."""
+        if len(self) == 1:
+            return self
+        roles = self.roles[number]
+        used = roles != UNUSED
+        alone = replace(
+            self, data=self.data.take(used), roles=ListedRoles(roles[used]), first_number=number
         )
-    if k == len(distinct):
-        return k, group[None]
-    counts, made = group_counts(group, target.strata()[1]), list[Array]()
-    for _ in range(repeats):
-        made.append(_different_folds(counts, k, made, seed))
-    return k, np.array(made)[:, group]
+        return alone.as_variant(f"fold-{number}")
+
+    def summary(self) -> dict[str, Any]:
+        balance, folds = self.balance(), []
+        for sizes, counts in zip(self.roles.sizes().tolist(), balance.counts.tolist(), strict=True):
+            tested = dict(zip(balance.labels, counts, strict=True))
+            folds.append({**dict(zip(ROLES, sizes, strict=True)), "tested": tested})
+        return {
+            "name": self.name,
+            "protocol": self.protocol.name if self.protocol else None,
+            "comparable": self.comparable,
+            "samples": len(self.data),
+            "metric": self.metric,
+            "seed": self.seed,
+            "imbalance": balance.imbalance,
+            "folds": folds,
+            "notes": self.notes,
+        }
+
+    def view(self, positions: Array) -> Data:
+        """Some rows of one role, by their positions or by a mask."""
+        view = self.data.take(positions)
+        if not (self.protocol and isinstance(self.protocol.folds, Across)):
+            return view
+        # Across datasets each role is of one file, and keeps all of that file's columns.
+        files = np.unique(view.file_numbers()).tolist() or [0]
+        if len(files) > 1:
+            raise FerdataError(f"One role of {self.name} holds rows of both datasets.")
+        return view.in_one_file(files[0])
 
 
-def _different_folds(counts: Array, k: int, earlier: list[Array], seed: int) -> Array:
-    """Earlier folds count as labels to spread out: left alone, the search would find the same optimum again."""
-    spread = [folds[:, None] == np.arange(k) for folds in earlier]
-    labels = counts.shape[1]
-    for attempt in range(_ATTEMPTS):
-        each = max(_LABEL * labels * 8**attempt // (4 * k * max(len(earlier), 1)), 1)
-        importance = np.array([_LABEL] * labels + [each] * k * len(earlier))
-        folds = assign(
-            np.hstack([counts, *spread]),
-            importance,
-            [1] * k,
-            RandomGenerator(seed, len(earlier), attempt),
-            _EFFORT,
-        )
-        if all(len(np.unique(folds * k + other)) > k for other in earlier):
-            return folds
-    raise FerdataError(
-        f"Found only {counted(len(earlier), 'different way')} to make {k} balanced folds of {len(counts)} subjects. "
-        "Ask for fewer repeats."
-    )
+@dataclass(frozen=True, eq=False, repr=False)
+class Fold(Generic[Data]):
+    """Three views, whose samples have a `target`. Weights and resampling see `train` only.
 
+    Attributes:
+        classes: The names of the target's codes or columns.
+        protocol: The name of the split.
+        comparable: Whether the split's results belong beside the published ones.
+        folds: The split that it is part of.
+        number: Its place in that split, from 0.
+    """
 
-def make_folds(
-    table: Table,
-    rows: Rows | None,
-    target: Target,
-    protocol: Protocol | None,
-    k: int | None,
-    repeats: int,
-    seed: int,
-    groups: Array | None = None,
-) -> Split:
-    """`target` and `groups` (None for subjects) belong to `rows` (None for all), which `protocol` chose, if any."""
-    rows = np.arange(len(table)) if rows is None else rows
-    count, tested = subject_folds(
-        table.subjects[1][rows] if groups is None else groups, target, k, repeats, seed
-    )
-    name = (
-        "leave-one-subject-out"
-        if k is None
-        else f"{count}-fold" + (f"-x{repeats}" if repeats > 1 else "")
-    )
-    unknown = 0 if target.kind == "none" else int((~target.known()).sum())
-    notes = [
-        f"The target is missing on {counted(unknown, 'row')}. They are in the folds all the same."
-    ] * bool(unknown)
-    if protocol is None and len(rows) < len(table):
-        notes.append(
-            f"Left out {counted(len(table) - len(rows), 'row')} without a label. A protocol can choose other rows."
-        )
-    return Split.of(
-        table,
-        rows,
-        target,
-        name=name,
-        count=count * repeats,
-        roles=tested_in(tested, count),
-        protocol=protocol,
-        seed=seed,
-        notes=tuple(notes),
-    )
+    train: Data
+    val: Data
+    test: Data
+    classes: tuple[str, ...]
+    protocol: str
+    comparable: bool
+    folds: Folds[Data]
+    number: int
 
+    def __repr__(self) -> str:
+        sizes = f"{len(self.train):,} train, {len(self.val):,} val, {len(self.test):,} test"
+        return f"<fold of {self.protocol}: {sizes}>"
 
-@dataclass(frozen=True)
-class Balance:
-    labels: list[str]
-    counts: Array  # folds x labels, among the tested rows
-    sizes: Array
-    imbalance: (
-        float | None
-    )  # the mean of |k x a fold's share of a label - 1|; None for one fold or no labels
+    def class_weights(self) -> Array:
+        """Inverse frequencies, under which every class weighs the same in a loss."""
+        return imbalance.class_weights(self.train.labels())
 
+    def au_weights(self) -> Array:
+        """The inverse of each action unit's positive rate, scaled to sum to the number of units."""
+        return imbalance.au_weights(self.train.labels())
 
-def balance(split: Split) -> Balance:
-    labels, strata = split.target.strata()
-    tested = (split.roles(fold) == TEST for fold in range(split.count))
-    table = np.array([[*strata[rows].sum(0), rows.sum()] for rows in tested])
-    counts, sizes = table[:, :-1], table[:, -1]
-    occurring = counts[:, counts.any(0)]
-    if split.count == 1 or not occurring.size:
-        return Balance(labels, counts, sizes, None)
-    return Balance(
-        labels, counts, sizes, float(np.abs(split.count * occurring / occurring.sum(0) - 1).mean())
-    )
+    def downsampled(self, most: int | None = None, *, seed: int = 0) -> Data:
+        """The training rows, with fewer of the common classes.
+
+        Args:
+            most: The rows to keep of each class; by default, as many as the smallest has.
+            seed: Chooses them.
+        """
+        return self.train.take(imbalance.downsampled(self.train.labels(), most, seed))
+
+    def upsampled(self, *, seed: int = 0) -> Data:
+        """The training rows, with each class repeated up to the size of the largest.
+
+        Args:
+            seed: Chooses the rows that come once more than the rest of their class.
+        """
+        return self.train.take(imbalance.upsampled(self.train.labels(), seed))

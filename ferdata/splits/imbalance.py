@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from ferdata.errors import FerdataError
+from ferdata.errors import FerdataError, require_whole
 from ferdata.randomness import RandomGenerator
-from ferdata.splits.targets import Target
 from ferdata.store import Array, Rows
+from ferdata.table import Target
 
 
 def class_weights(target: Target) -> Array:
-    """Rows / (classes x the class's rows), so that each class weighs the same; 0 for a class without rows."""
+    """Rows / (classes x the class's rows); 0 for a class without rows."""
     inverse = _inverse(np.array([len(rows) for rows in _rows_by_class(target)]))
     return np.asarray(inverse * target.known().sum() / np.count_nonzero(inverse), np.float32)
 
 
 def au_weights(target: Target) -> Array:
-    """JAA-Net's: the inverse of each unit's positive rate, scaled to a mean of 1; 0 for a unit that never occurs."""
+    """JAA-Net's: the inverse of each unit's positive rate, scaled to a mean of 1."""
     if not target.kind.startswith("AU"):
         raise FerdataError(
             f"AU weights need action units as the target, and this one is {target.kind}."
@@ -28,8 +28,7 @@ def downsampled(target: Target, most: int | None, seed: int) -> Rows:
     """At most `most` rows of each class, by default as many as the smallest has."""
     classes = [rows for rows in _rows_by_class(target) if len(rows)]
     most = min(map(len, classes)) if most is None else most
-    if most < 1:
-        raise FerdataError(f"Keep at least one row of each class, not {most}.")
+    require_whole("The number of rows to keep of each class", most, 1)
     return _resampled(classes, [min(len(rows), most) for rows in classes], RandomGenerator(seed))
 
 

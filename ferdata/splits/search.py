@@ -1,7 +1,8 @@
 """Dealing groups (subjects) to bins (folds) so that each bin gets its share of every label.
 
-A dealt start is improved by moves and swaps; random kicks get it out of local optima. All arithmetic is on
-integers and the effort is counted in steps, so that one seed gives one result everywhere.
+A dealt start is improved by moves and swaps; random kicks get it out of local optima. All
+arithmetic is on integers and the effort is counted in steps, so that one seed gives one result
+everywhere.
 """
 
 from collections.abc import Sequence
@@ -25,7 +26,8 @@ def assign(
         counts: Groups x labels.
         importance: An integer weight for each label.
         shares: The relative size of each bin.
-        effort: The search ends after about this many million arithmetic operations, or at the integer floor.
+        effort: The search ends after about this many million arithmetic operations, or at the
+            integer floor.
     """
     present = counts.any(0)
     search = _Search(
@@ -75,7 +77,7 @@ class _Search:
                 unsettled.add(other)
 
     def _improve(self, bin_: int) -> int | None:
-        """Make the best exchange between this bin and any other, and return that other, if one gains."""
+        """Make the best exchange between this bin and another, and return that, if any gains."""
         inside = self._bin[: self._groups] == bin_
         own, others = (
             self._sample(np.flatnonzero(inside), _OWN_CANDIDATES),
@@ -136,7 +138,7 @@ def _deal(counts: Array, shares: Array, random: RandomGenerator) -> Array:
 
 
 def _floor(totals: Array, shares: Array, weights: Array) -> int:
-    """The cost if every row could be placed on its own: each bin's share of each label, best rounded."""
+    """The cost if every row could be placed alone: each bin's share of each label, best rounded."""
     whole = shares.sum()
     remainders = np.sort(shares[:, None] * totals % whole, axis=0)[::-1]
     rounded_up = np.arange(len(shares))[:, None] < remainders.sum(0) // whole

@@ -7,18 +7,24 @@ from typing import Any
 import numpy as np
 
 from ferdata.errors import FerdataError
-from ferdata.splits.folds import subject_folds
-from ferdata.splits.own_labels import own_target
-from ferdata.splits.table import numbered
-from ferdata.splits.targets import Target, no_target
+from ferdata.own_data import own_target
+from ferdata.splits.roles import TEST
+from ferdata.splits.subject_folds import balanced_roles
 from ferdata.store import Array, Rows
+from ferdata.table import Target, numbered
 
 
 @dataclass
 class SubjectKFold:
-    """K folds that share no subject, balanced in size and in `y`: classes, multi-label or continuous.
+    """K folds that share no subject, balanced in size and in `y`.
 
-    Pass it as `cv`, and the subject of each row as `groups`. `n_splits=None` leaves one subject out.
+    Pass it as scikit-learn's `cv`, and the subject of each row as `groups`. `y` may be classes,
+    multi-label or continuous.
+
+    Args:
+        n_splits: The number of folds; None leaves one subject out.
+        seed: The same seed gives the same folds.
+        repeats: Make this many different sets of folds.
     """
 
     n_splits: int | None = 5
@@ -38,14 +44,10 @@ class SubjectKFold:
             )  # a sparse matrix has no len
             if count != len(subject):
                 raise FerdataError(f"{name} has {count:,} rows, and groups has {len(subject):,}.")
-        k, tested = subject_folds(
-            subject, _target(y, len(subject)), self.n_splits, self.repeats, self.seed
-        )
-        return (
-            (np.flatnonzero(own != fold), np.flatnonzero(own == fold))
-            for own in tested
-            for fold in range(k)
-        )
+        _require_one_order(X, y, groups)
+        target = _target(y, len(subject))
+        roles = balanced_roles(subject, target, self.n_splits, self.repeats, self.seed)
+        return ((np.flatnonzero(own != TEST), np.flatnonzero(own == TEST)) for own in roles)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return (self.n_splits or int(_subjects(groups).max()) + 1) * self.repeats
@@ -57,6 +59,17 @@ class SubjectKFold:
         return GroupKFold().get_metadata_routing()
 
 
+def _require_one_order(*given: Any) -> None:
+    """scikit-learn takes rows by position, so pandas objects must not differ in their order."""
+    indexes = [each.index for each in given if hasattr(each, "reindex")]
+    for index in indexes[1:]:
+        if not index.equals(indexes[0]) and index.isin(indexes[0]).all():
+            raise FerdataError(
+                "X, y and groups have the same index in different orders, so their rows do not "
+                "line up. Take them from one table."
+            )
+
+
 def _subjects(groups: Any) -> Array:
     if groups is None:
         raise FerdataError(
@@ -65,15 +78,15 @@ def _subjects(groups: Any) -> Array:
     values, missing = _with_missing(groups)
     if values.shape[1] != 1 or missing.any():
         raise FerdataError(
-            "`groups` must hold one subject for every row, and some have none: such rows could leak into any "
-            "fold. FER2013, AffectNet and RAF-DB have no subject ids at all."
+            "`groups` must hold one subject for every row, and some have none: such rows could "
+            "leak into any fold."
         )
     return numbered(values[:, 0].astype(str) if values.dtype == object else values[:, 0])[1]
 
 
 def _target(y: Any, count: int) -> Target:
     if y is None:
-        return no_target(count)
+        return Target.none(count)
     values, missing = _with_missing(y.toarray() if hasattr(y, "toarray") else y)
     if values.dtype == object:
         if any(isinstance(value, str) for value in values.flat):
@@ -89,8 +102,10 @@ def _with_missing(given: Any) -> tuple[Array, Array]:
     if not values.size or not values.ndim:
         raise FerdataError("Folds need an array with a value for each row, and this one is empty.")
     values = values.reshape(len(values), -1)
+    if values.dtype.kind == "U":
+        return values, values == ""
     if values.dtype != object:
-        return values, values == "" if values.dtype.kind == "U" else values != values
+        return values, values != values
     import pandas as pd
 
     return values, pd.isna(values) | (values.astype(str) == "")

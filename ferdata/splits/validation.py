@@ -1,81 +1,104 @@
 """Carving a validation set out of each fold's training rows."""
 
 from dataclasses import replace
-from functools import lru_cache
+from numbers import Real
 
 import numpy as np
 
-from ferdata.errors import FerdataError
+from ferdata.errors import FerdataError, require_whole
+from ferdata.linking import linked
 from ferdata.randomness import RandomGenerator
-from ferdata.splits.folds import group_counts
-from ferdata.splits.linking import linked
+from ferdata.splits.folds import Data, Folds
+from ferdata.splits.roles import TRAIN, VAL, Roles
 from ferdata.splits.search import assign
-from ferdata.splits.split import TRAIN, VAL, Split
-from ferdata.splits.table import Table
+from ferdata.splits.subject_folds import group_counts
 from ferdata.store import Array, Rows
+from ferdata.table import Table
 
 _PARTS = 1000
 _EFFORT = 60  # shared among the folds
 
 
 def with_validation(
-    split: Split, fraction: float | None, seed: int, groups: Array | None = None
-) -> Split:
-    """Rows of one of the `groups` stay on one side; by default, those of one subject or one image."""
+    folds: Folds[Data], fraction: float | None, seed: int, groups: Array | None = None
+) -> Folds[Data]:
+    """Rows of one of the `groups`, by default of one subject, stay on one side."""
+    require_whole("A seed", seed, 0)
     if fraction is None:
-        return split
-    if not 0 < fraction < 1:
+        return folds
+    if not isinstance(fraction, Real) or not 0 < fraction < 1:
         raise FerdataError(
-            f"The validation share is a fraction between 0 and 1, such as 0.1, not {fraction}."
+            f"The validation share is a fraction between 0 and 1, such as 0.1, not {fraction!r}."
         )
-    first = split.roles(0)
-    if (first == VAL).any():
-        raise FerdataError(f"{split.name} has a published validation set already. Leave out --val.")
-    if not (first == TRAIN).any():
-        raise FerdataError(f"{split.name} has no training rows to carve a validation set from.")
-    source = split.source[first == TRAIN][0]
-    if groups is None:
-        groups = np.zeros(len(split.rows), np.intp)
-        groups[split.source == source] = _inseparable(
-            split.tables[source], split.rows[split.source == source]
-        )
-    strata, held = split.target.strata()[1], min(max(round(fraction * _PARTS), 1), _PARTS - 1)
+    if (folds.roles[0] == VAL).any():
+        raise FerdataError(f"{folds.name} has a published validation set already. Leave out --val.")
+    if not (folds.roles[0] == TRAIN).any():
+        raise FerdataError(f"{folds.name} has no training rows to carve a validation set from.")
+    groups = _subjects_or_rows(folds.data) if groups is None else groups
+    roles = _WithValidation(folds.roles, folds.data, groups, fraction, seed)
+    roles[0]  # a fault shows now, and not in the loop over the folds
+    return replace(folds, roles=roles, seed=seed)
 
-    @lru_cache(128)
-    def roles(fold: int) -> Array:
-        carved = split.roles(fold).copy()
-        training = np.flatnonzero(carved == TRAIN)
-        distinct, group = np.unique(groups[training], return_inverse=True)
-        if len(distinct) < 2:
+
+class _WithValidation(Roles):
+    """The choice depends on ids and labels alone, so that every copy of a dataset gives the same.
+
+    Only then do exact copies of an image, which a file of labels cannot tell, move to one side.
+    """
+
+    def __init__(self, base: Roles, data: Table, groups: Array, fraction: float, seed: int) -> None:
+        self._base, self._groups, self._seed = base, groups, seed
+        self._strata = data.labels().strata()[1]
+        self._images = _first_copies(data)
+        self._held = min(max(round(fraction * _PARTS), 1), _PARTS - 1)
+        self._carved: dict[int, Array] = {}  # as bits, which is enough for thousands of folds
+
+    def __len__(self) -> int:
+        return len(self._base)
+
+    def __getitem__(self, fold: int) -> Array:
+        roles = self._base[fold].copy()
+        training = np.flatnonzero(roles == TRAIN)
+        if fold not in self._carved:
+            self._carved[fold] = np.packbits(self._carve(fold, training))
+        roles[training[np.unpackbits(self._carved[fold], count=len(training)) == 1]] = VAL
+        return roles
+
+    def _carve(self, fold: int, training: Rows) -> Array:
+        """A mask of the training rows that validate."""
+        distinct, group = np.unique(self._groups[training], return_inverse=True)
+        _, first, image = np.unique(self._images[training], return_index=True, return_inverse=True)
+        leader = linked(len(distinct), group, group[first][image])
+        if len(np.unique(leader)) < 2:
             raise FerdataError(
                 f"Fold {fold} trains on one subject or image, which cannot also validate."
             )
-        counts = group_counts(group, strata[training])
+        labels = self._strata.shape[1]
         # The size counts as much as all labels together: it is what was asked for.
-        importance = np.array([1] * strata.shape[1] + [max(strata.shape[1], 1)])
-        bins = assign(
-            counts,
+        importance = np.array([1] * labels + [max(labels, 1)])
+        sides = assign(
+            group_counts(group, self._strata[training]),
             importance,
-            [_PARTS - held, held],
-            RandomGenerator(seed, fold),
-            _EFFORT // split.count + 1,
+            [_PARTS - self._held, self._held],
+            RandomGenerator(self._seed, fold),
+            _EFFORT // len(self) + 1,
         )
-        carved[training[bins[group] == 1]] = VAL
-        return carved
+        validates = sides[leader] == 1
+        if validates.all() or not validates.any():  # the copies emptied a side
+            validates = leader == leader.max()
+        return np.asarray(validates[group])
 
-    roles(0)
-    return replace(split, roles=roles, seed=seed)
+
+def _subjects_or_rows(table: Table) -> Array:
+    groups = table.codes("subject")
+    if (groups < 0).any():
+        _, by_id = np.unique(table.column("id").values, return_inverse=True)
+        groups = np.where(groups < 0, groups.max() + 1 + by_id, groups)
+    return groups
 
 
-def _inseparable(table: Table, rows: Rows) -> Array:
-    """A number for each row, equal for rows of one subject and for exact copies of an image."""
-    if "subject" in table.columns:
-        groups = table.subjects[1][rows]
-    else:
-        groups = np.unique(table["id"].values[rows], return_inverse=True)[1]
-    if "image_hash" not in table.columns:
-        return groups
-    _, first, image = np.unique(
-        table["image_hash"].values[rows], return_index=True, return_inverse=True
-    )
-    return linked(groups.max() + 1, groups, groups[first][image])[groups]
+def _first_copies(table: Table) -> Array:
+    """For each row, the first one with exactly its image."""
+    hashes = table.text_column("image_hash")
+    _, first, inverse = np.unique(hashes.values, return_index=True, return_inverse=True)
+    return np.where(hashes.present(), first[inverse], np.arange(len(table)))

@@ -25,6 +25,14 @@ def is_hdf5(path: Path) -> bool:
         return False
 
 
+def is_ferdata_file(path: Path) -> bool:
+    try:
+        with opened(path):
+            return True
+    except FerdataError:
+        return False
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[BinaryIO, h5py.File]]:
     try:
@@ -36,7 +44,7 @@ def opened(path: Path) -> Iterator[tuple[BinaryIO, h5py.File]]:
         if not head.startswith(_SIGNATURE):
             what = (
                 wrong_content(head)
-                or "not a ferdata file. Make one from a download with `ferdata convert`"
+                or "not a ferdata file. Make one with `ferdata convert` or `ferdata create`"
             )
             raise FerdataError(f"{path} is {what}.")
         try:

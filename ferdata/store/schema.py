@@ -1,28 +1,22 @@
-"""What a file holds, and the two digests over it."""
+"""What a file says of itself, and the digests over it."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import h5py
 import msgspec
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
-from ferdata.work import progress
-
-Array = NDArray[Any]
-Rows = NDArray[np.intp]
+from ferdata.progress import progress
+from ferdata.store.columns import Array, Column
 
 FORMAT_VERSION = 1
 COLUMN_GROUPS = ("samples", "labels", "geometry", "attributes")
-EXPRESSIONS = (
-    *("neutral", "happiness", "sadness", "surprise", "fear", "disgust", "anger", "contempt"),
-    *("none", "uncertain", "non-face"),
-)
+JSON_ATTRIBUTES = ("main_labels", "options", "pixel_steps", "counts", "notes")
+UNSTATED = "unstated"
 _SLAB_BYTES = 4 << 20
 
 
@@ -40,122 +34,77 @@ class Count(msgspec.Struct, frozen=True):
 
 
 class Metadata(msgspec.Struct, frozen=True, kw_only=True):
-    """The root attributes. Lists are stored as JSON text."""
+    """A file's root attributes. docs/format.md defines each."""
 
     dataset: str
     release: str
+    title: str = ""
+    release_title: str = ""
     licence: str
     licence_usage: str
     licence_redistribution: str
     citation: str
-    completeness: Literal["complete", "partial", "repackaged"]
+    bibtex: str = ""
+    completeness: Literal["complete", "partial", "repackaged", "own"]
     colour: Literal["grey", "rgb"]
-    fingerprint: str
+    main_labels: list[str] = []
+    options: dict[str, str] = {}
     pixel_steps: list[str]
     counts: list[Count]
     notes: list[str]
+    fingerprint: str
+    labels_checksum: str = ""
     checksum: str = ""
 
-
-LIST_ATTRIBUTES = ("pixel_steps", "counts", "notes")
-
-
-@dataclass(frozen=True)
-class Column:
-    """One value, or one small array, for each sample. Text is UTF-8 of fixed width."""
-
-    path: str
-    values: Array
-    attrs: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        return self.path.rpartition("/")[2]
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return tuple(self.attrs.get("classes", ()))
-
-    def require_sound(self) -> None:
-        """Only `verify` can prove a file whole, but damage must not pass for a class or a name."""
-        values, names = self.values, self.attrs.get("classes", self.attrs.get("action_units"))
-        sound = values.dtype.isnative
-        if self.path.startswith("labels/"):
-            needs_names = values.ndim > 1 or self.name.endswith(("expression", "compound"))
-            sound &= {"label_type", "origin"} <= {*self.attrs} and (
-                names is not None or not needs_names
-            )
-        if names is not None and values.ndim == 1:
-            sound &= -1 <= values.min() <= values.max() < len(names)
-        elif names is not None:
-            sound &= len(names) == values.shape[1]
-        if values.dtype.kind == "S" and values.view(np.uint8).max(initial=0) > 127:
-            self.array()
-        if not sound:
-            raise ValueError(f"{self.path} is not what its attributes say")
-
-    def select(self, rows: Array | slice) -> "Column":
-        return replace(self, values=self.values[rows])
-
-    def present(self) -> NDArray[np.bool_]:
-        """Which rows have a value."""
-        kind = self.values.dtype.kind
-        known = (
-            self.values != b""
-            if kind == "S"
-            else ~np.isnan(self.values)
-            if kind == "f"
-            else self.values >= 0
+    @classmethod
+    def of_own_data(cls, name: str, main_labels: list[str]) -> "Metadata":
+        """With nothing stated but these."""
+        return cls(
+            dataset=name,
+            release="own",
+            title=name,
+            release_title="your own data",
+            licence=UNSTATED,
+            licence_usage=UNSTATED,
+            licence_redistribution=UNSTATED,
+            citation="",
+            completeness="own",
+            colour="rgb",
+            main_labels=main_labels,
+            pixel_steps=[],
+            counts=[],
+            notes=[],
+            fingerprint="",
         )
-        return np.asarray(known.any(axis=tuple(range(1, known.ndim))))
-
-    def equals(self, text: str) -> NDArray[np.bool_]:
-        """Which rows hold this text, or the class of this name."""
-        if not self.classes:
-            return np.asarray(self.values == text.encode())
-        return np.asarray(self.values == (self.classes.index(text) if text in self.classes else -2))
-
-    def categories(self) -> NDArray[np.str_]:
-        """Each row as the name of a group: its class, its likeliest class, its decade or its value."""
-        values = np.nan_to_num(self.values) if self.values.dtype.kind == "f" else self.values
-        if self.classes:
-            return np.asarray(
-                np.array(self.classes)[values if values.ndim == 1 else values.argmax(1)]
-            )
-        if values.dtype.kind != "f":
-            return self.array().astype(str)
-        decades, inverse = np.unique(values // 10 * 10, return_inverse=True)
-        return np.asarray(np.array([f"{start:g}-{start + 9:g}" for start in decades], str)[inverse])
-
-    def array(self, rows: Array | slice = slice(None)) -> Array:
-        """A copy of some values as users get them, with text as `str`."""
-        values = self.values[rows]
-        if values.dtype.kind != "S":
-            return np.array(values) if isinstance(rows, slice) else values
-        codes = np.ascontiguousarray(values).view(np.uint8)
-        if codes.max(initial=0) > 127:
-            return np.strings.decode(values, "utf-8")
-        return codes.astype(np.uint32).view(
-            f"U{values.itemsize}"
-        )  # ten times as quick as astype(str)
-
-
-def text_array(texts: Iterable[str]) -> NDArray[np.bytes_]:
-    return np.array([text.encode(errors="backslashreplace") for text in texts], dtype=np.bytes_)
 
 
 def fingerprint(columns: Mapping[str, Column]) -> str:
-    """Names the samples and their released labels, whatever the packing, the storage and the pixels."""
-    digest = hashlib.sha256(b"\n".join(columns["id"].values.tolist()))
-    if "partition" in columns:
-        digest.update(b"\npartition\n" + b"\n".join(columns["partition"].values.tolist()))
-    for name, column in sorted(columns.items()):
-        if column.path.startswith("labels/") and not column.attrs.get("supplement"):
-            digest.update(
-                f"\n{name}\n".encode()
-                + np.nan_to_num(column.values, nan=-9).astype("<f4").tobytes()
-            )
+    """Names the samples and their released labels, whatever the packing, storage and pixels."""
+    released = {name: column for name, column in columns.items() if not column.is_added}
+    digest = hashlib.sha256(b"\n".join(released["id"].values.tolist()))
+    if "partition" in released:
+        digest.update(b"\npartition\n" + b"\n".join(released["partition"].values.tolist()))
+    for name, column in sorted(released.items()):
+        if column.group == "labels" and not column.attrs.get("supplement"):
+            values = np.nan_to_num(column.values, nan=-9).astype("<f4")
+            digest.update(f"\n{name}\n".encode() + values.tobytes())
     return f"sha256:{digest.hexdigest()}"
+
+
+def labels_checksum(columns: Mapping[str, Column]) -> str:
+    """Covers all that a protocol can read, and is quick enough to check on every split."""
+    digest = xxhash.xxh3_128()
+    for name, column in sorted(columns.items()):
+        if column.group != "geometry" and name != "image_hash":
+            digest.update(_canonical([name, column.classes, column.is_added]))
+            digest.update(np.ascontiguousarray(column.values).view(np.uint8).data)
+    return f"xxh3-128:{digest.hexdigest()}"
+
+
+def trimmed(texts: Array) -> Array:
+    """As narrow as the longest text allows, which is how a file holds them."""
+    width = max(int(np.strings.str_len(texts).max(initial=0)), 1)
+    return texts.astype(f"S{width}", copy=False)
 
 
 def checksum(file: h5py.File) -> str:
@@ -182,10 +131,9 @@ def attributes(node: h5py.HLObject) -> dict[str, Any]:
         # h5py crashes on the type that one flipped bit makes of text.
         if (dtype := node.attrs.get_id(key).dtype).hasobject and not h5py.check_string_dtype(dtype):
             raise ValueError(f"the attribute {key} of {node.name} is of no known type")
-    plain = {
-        key: value if isinstance(value, str) else value.tolist()
-        for key, value in node.attrs.items()
-    }
+    plain = {}
+    for key, value in node.attrs.items():
+        plain[key] = value if isinstance(value, str) else value.tolist()
     json.dumps(plain, ensure_ascii=False).encode()  # refuses what is no text or number
     return plain
 

@@ -1,8 +1,8 @@
 """Writing a file.
 
-How many bytes the images take is known only at the end, and a contiguous HDF5 dataset cannot grow or shrink.
-So they are written raw at a fixed offset, and afterwards a dataset is allocated on top of them: in a file
-whose large objects are aligned to that offset, the first large object lands exactly there.
+How many bytes the images take is known only at the end, and a contiguous HDF5 dataset cannot grow
+or shrink. So they are written raw at a fixed offset, and afterwards a dataset is allocated on top
+of them: in a file whose large objects are aligned to that offset, the first one lands there.
 """
 
 import io
@@ -10,7 +10,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import h5py
@@ -18,17 +17,18 @@ import msgspec
 import numpy as np
 
 from ferdata.errors import FerdataError
-from ferdata.output import whole_file
+from ferdata.output import OutputFile
 from ferdata.store import schema
-from ferdata.store.schema import Array, Column, Metadata, Rows, text_array
+from ferdata.store.columns import Array, Column, Rows, text_array
+from ferdata.store.schema import Metadata
 
 _START = 1 << 16
 _MOVE_BYTES, _SEND_BYTES = 4 << 20, 32 << 20
 
 
 @contextmanager
-def writing(path: Path, count: int, force: bool) -> Iterator["Writer"]:
-    with whole_file(path, force) as file:
+def writing(out: OutputFile, count: int) -> Iterator["Writer"]:
+    with out.open() as file:
         guard = _Guard(file)
         with h5py.File(
             guard,
@@ -43,12 +43,13 @@ def writing(path: Path, count: int, force: bool) -> Iterator["Writer"]:
 
 
 class Writer:
-    """Takes the images of up to `count` rows in any order, by `put` or by `append`; then one call of `finish`."""
+    """Takes up to `count` rows' images in any order, by `put` or `append`; then one `finish`."""
 
     def __init__(self, file: BinaryIO, hdf5: h5py.File, count: int) -> None:
         self._file, self._hdf5 = file, hdf5
         self._image_shape: tuple[int, ...] = ()
-        # Offset, length, height, width, channels. Small arrays made along the way would pin freed memory.
+        # Offset, length, height, width, channels. Small arrays made along the way would pin freed
+        # memory.
         self._slots = np.zeros((count, 5), np.int64)
         self._size = self._sent = 0
 
@@ -94,9 +95,10 @@ class Writer:
         self._add("excluded/reason", text_array(excluded.values()))
         self._hdf5.attrs["format_version"] = np.int32(schema.FORMAT_VERSION)
         for key, value in msgspec.structs.asdict(metadata).items():
-            if key != "checksum":
-                listed = key in schema.LIST_ATTRIBUTES
-                self._hdf5.attrs[key] = msgspec.json.encode(value).decode() if listed else value
+            if key in schema.JSON_ATTRIBUTES:
+                self._hdf5.attrs[key] = msgspec.json.encode(value).decode()
+            elif key != "checksum":
+                self._hdf5.attrs[key] = value
         self._hdf5.attrs["checksum"] = schema.checksum(self._hdf5)
 
     def _finish_encoded(self, kept: Rows) -> None:
@@ -131,14 +133,15 @@ class Writer:
         dataset = self._hdf5.create_dataset(path, shape, np.uint8, dcpl=settings, track_times=False)
         if dataset.id.get_offset() != _START:
             raise FerdataError(
-                f"HDF5 {h5py.version.hdf5_version} did not place the images where they were written. "
+                f"HDF5 {h5py.version.hdf5_version} did not place the images where they were "
+                "written. "
                 "Install another version of h5py, and please report this."
             )
 
     def _add(self, path: str, values: Array, attrs: Mapping[str, Any] | None = None) -> None:
         if values.dtype.kind == "S":
-            width = max(int(np.strings.str_len(values).max(initial=0)), 1)
-            values = values.astype(h5py.string_dtype("utf-8", width))
+            values = schema.trimmed(values)
+            values = values.astype(h5py.string_dtype("utf-8", values.itemsize))
         dataset = self._hdf5.create_dataset(path, data=values, track_times=False)
         for key, value in (attrs or {}).items():
             dataset.attrs[key] = (

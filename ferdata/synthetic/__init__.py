@@ -1,16 +1,17 @@
-"""Synthetic downloads: drawn faces in the datasets' real layouts, quirks included, with the right answers.
+"""Synthetic downloads: drawn faces in the datasets' real layouts, with the right answers.
 
 They let you try ferdata before you are granted a dataset, and they take the same path through it.
 """
 
 import os
 import zlib
-from pathlib import Path
+from importlib.util import find_spec
 
 import numpy as np
 
 from ferdata.errors import FerdataError
-from ferdata.output import PathLike, beside
+from ferdata.output import beside
+from ferdata.paths import PathLike, as_path
 from ferdata.synthetic import affectnet, ckplus, disfa, fer2013, rafdb
 from ferdata.synthetic.fer2013 import write_fer2013_csv
 from ferdata.synthetic.job import Job, Truth
@@ -41,14 +42,14 @@ def download(
     size: int | None = None,
     seed: int = 0,
 ) -> dict[str, Truth]:
-    """Write a synthetic download, and return what a default conversion of it should hold, by sample id.
+    """Write a synthetic download, and return by id what its default conversion should hold.
 
     Args:
         dataset: A key of `LAYOUTS`.
         folder: Where the files go. It is created if need be, and datasets can share it.
         layout: One of `LAYOUTS[dataset]`, by default the first.
-        size: The number of images; for CK+, of subjects; for DISFA, of frames a subject. The default is
-            small, but has every class and quirk, which a smaller size may not.
+        size: The number of images; for CK+, of subjects; for DISFA, of frames a subject. The
+            default is small, but has every class and quirk, which a smaller size may not.
         seed: The same seed gives the same bytes.
 
     Raises:
@@ -73,7 +74,7 @@ def download(
     # The name is part of the seed, or all datasets would show the same people.
     job = Job(dataset, layout, size, np.random.default_rng([seed, zlib.crc32(dataset.encode())]))
     files = generate(job)
-    folder = Path(folder).expanduser()
+    folder = as_path(folder)
     if folder.exists() and not folder.is_dir():
         raise FerdataError(f"{folder} is a file. Give a folder for the download.")
     if taken := [name for name in files if os.path.lexists(folder / name)]:
@@ -86,3 +87,15 @@ def download(
         for name in files:
             (staging / name).rename(folder / name)
     return job.truth
+
+
+def demo_downloads(folder: PathLike) -> list[str]:
+    """Write a download of every dataset, and return any remarks on them."""
+    has_video = find_spec("av") is not None
+    # With fewer subjects, what a network learns from them depends on its seed.
+    sizes, layouts = {"ckplus": 36}, {} if has_video else {"disfa": "labels"}
+    for name in LAYOUTS:
+        download(name, folder, layout=layouts.get(name), size=sizes.get(name))
+    if has_video:
+        return []
+    return ['DISFA is labels only: its videos need PyAV (pip install ".[video]").']

@@ -48,7 +48,10 @@ _NO_VALUE = -2
 _CROP = Camera(224, 224, zoom=0.8)
 _FOLDERS = ("neutral", "happy", "sad", "surprise", "fear", "disgust", "anger", "contempt")
 _RACES = ("asian", "indian", "black", "white", "middle eastern", "latino hispanic")
-_HEADER = "subDirectory_filePath,face_x,face_y,face_width,face_height,facial_landmarks,expression,valence,arousal"
+_HEADER = (
+    "subDirectory_filePath,face_x,face_y,face_width,face_height,"
+    "facial_landmarks,expression,valence,arousal"
+)
 _ENDINGS = ("jpg", "JPG", "jpg", "png", "jpg", "jpeg", "jpg", "bmp", "jpg", "tif")
 _ABSENT_FILE = "2/9db2af5a1da8bd77355e8c6a655da519a899ecc42641bf254107bfc0.jpg"
 _EMPTY_FILE = "103/29a31ebf1567693f4644c8ba3476ca9a72ee07fe67a5860d98707a0a.jpg"
@@ -232,10 +235,12 @@ def _annotation(rng: np.random.Generator, sample: _Sample, landmarks: NDArray[np
         "arousal": sample.arousal,
         "gender": shares(("female", "male")),
         "race": shares(_RACES),
-        "pose": {angle: round(rng.normal(0, 0.1), 2) for angle in angles},
+        "pose": (pose := {angle: round(rng.normal(0, 0.1), 2) for angle in angles}),
         "landmark-68": landmarks.astype(int).ravel().tolist(),
         "landmark-29": landmarks[10::2].astype(int).ravel().tolist(),
     }
+    eyes = landmarks[42:48].mean(0) - landmarks[36:42].mean(0)
+    pose["roll"] = round(float(np.arctan2(eyes[1], eyes[0])), 2)
     return json.dumps(labels | {"meta-data": details}).encode()
 
 

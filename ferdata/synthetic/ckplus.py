@@ -32,7 +32,8 @@ _INVENTED_SUBJECTS = (*range(700, 1000), *range(200, 500))
 _DS_STORE = b"\0\0\0\1Bud1" + bytes(24)
 _APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0" + bytes(18)
 
-# The sequences that the release's slips belong to: subject, then number, expression and frames of each.
+# The sequences that the release's slips belong to: subject, then number, expression and frames of
+# each.
 _ERRATA = {
     "S109": [(2, "happiness", 7)],
     "S126": [(1, "surprise", 6), (2, "sadness", 21)],

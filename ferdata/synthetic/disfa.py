@@ -67,7 +67,8 @@ def files(job: Job) -> Files:
         return labels
     if find_spec("av") is None:
         raise FerdataError(
-            "Synthetic DISFA videos need PyAV: pip install 'ferdata[video]'. The layout 'labels' does not."
+            "Synthetic DISFA videos need PyAV: pip install 'ferdata[video]'. The layout 'labels' "
+            "does not."
         )
     return labels | {
         "Videos_LeftCamera.zip": zipped(_videos(job, recordings, "Left")),

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageChops, ImageDraw
 
-from ferdata.synthetic.faces import JAW, Face, Points
+from ferdata.images.mean_face import Points
+from ferdata.synthetic.faces import JAW, Face
 from ferdata.synthetic.looks import INK, WHITE, Colour, Looks, mix
 
 _CIRCLE = np.exp(2j * np.pi * np.arange(28) / 28)
@@ -66,7 +67,7 @@ class Camera:
 
 
 def stamp(image: Image.Image, frame: int) -> Image.Image:
-    """Burn the frame number into the bottom edge, in 8 bits, so even thumbnails of a clip differ."""
+    """Burn the frame number into the bottom edge, so that even thumbnails of a clip differ."""
     bits = Image.frombytes("L", (8, 1), bytes(220 if frame >> bit & 1 else 30 for bit in range(8)))
     strip = bits.resize((image.width, image.height // 32), Image.Resampling.NEAREST)
     image.paste(strip, (0, image.height - strip.height))

@@ -1,7 +1,7 @@
 """Invented people, and the shapes that FACS action units give their faces.
 
-A point is a complex number, x + yj, so a pose is one multiplication and one addition. In face units the
-origin lies between the ears, the ears are at -1 and 1, and y grows downwards.
+A point is a complex number, x + yj, so a pose is one multiplication and one addition. In face units
+the origin lies between the ears, the ears are at -1 and 1, and y grows downwards.
 """
 
 from collections.abc import Mapping
@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Points = NDArray[np.complexfloating]
+from ferdata.images.mean_face import MEAN_FACE, HalfFace, Points, symmetrical
+
 ActionUnits = Mapping[int, float]
-_Half = dict[int | tuple[int, ...], complex]
 
 # Each class's action units, with their usual intensities on the FACS scale of 1 to 5.
 EXPRESSIONS: dict[str, ActionUnits] = {
@@ -27,11 +26,6 @@ EXPRESSIONS: dict[str, ActionUnits] = {
     "contempt": {12: 1, 14: 4},
 }
 
-# Points on the image's left, each with its twin on the right. The others lie on the midline.
-_TWINS = {point: 16 - point for point in range(8)} | {point: 43 - point for point in range(17, 22)}
-_TWINS |= {31: 35, 32: 34, 36: 45, 37: 44, 38: 43, 39: 42, 40: 47, 41: 46}
-_TWINS |= {48: 54, 49: 53, 50: 52, 58: 56, 59: 55, 60: 64, 61: 63, 67: 65}
-
 JAW, BROWS, NOSE, EYES, MOUTH = (
     slice(17),
     slice(17, 27),
@@ -43,35 +37,17 @@ _CORNER, _UPPER_LIP, _LOWER_LIP = (48, 60), (49, 50, 51, 61, 62), (57, 58, 59, 6
 _CHIN, _UPPER_LID, _LOWER_LID = (6, 7, 8), (37, 38), (40, 41)
 
 
-def _mirrored(half: _Half) -> Points:
-    """All 68 points, from those on the left and the midline. A tuple's points share one value."""
-    points = np.zeros(68, complex)
-    for key, value in half.items():
-        points[np.array(key)] += value
-    points.real[[point for point in range(68) if point not in _TWINS]] = 0
-    points[list(_TWINS.values())] = -points[list(_TWINS)].conj()
-    return points
-
-
 # fmt: off
-MEAN_FACE = _mirrored({
-    0: -1 - .2j, 1: -.99 + .06j, 2: -.96 + .32j, 3: -.9 + .57j, 4: -.79 + .8j, 5: -.63 + 1j,
-    6: -.44 + 1.15j, 7: -.23 + 1.26j, 8: 1.3j,
-    17: -.76 - .48j, 18: -.64 - .56j, 19: -.49 - .59j, 20: -.34 - .57j, 21: -.19 - .53j,
-    27: -.24j, 28: -.08j, 29: .08j, 30: .23j, 31: -.18 + .32j, 32: -.09 + .36j, 33: .39j,
-    36: -.64 - .21j, 37: -.52 - .3j, 38: -.37 - .3j, 39: -.24 - .2j, 40: -.37 - .14j, 41: -.52 - .14j,
-    48: -.36 + .72j, 49: -.23 + .66j, 50: -.09 + .62j, 51: .64j, 57: .85j, 58: -.11 + .84j, 59: -.25 + .8j,
-    60: -.32 + .72j, 61: -.12 + .715j, 62: .72j, 66: .73j, 67: -.12 + .725j,
-})
 # How far each action unit moves the points at intensity 5.
-_HALF_MOVES: dict[int, _Half] = {
+_HALF_MOVES: dict[int, HalfFace] = {
     1: {21: -.22j, 20: -.15j, 19: -.06j},
     2: {17: -.15j, 18: -.19j, 19: -.16j, 20: -.07j},
     4: {21: .08 + .17j, 20: .06 + .13j, 19: .04 + .07j, 18: .02 + .02j},
     5: {_UPPER_LID: -.09j, _LOWER_LID: .015j},
     6: {_LOWER_LID: -.06j, _UPPER_LID: .01j, (2, 3): -.03},
     7: {_LOWER_LID: -.04j, _UPPER_LID: .035j},
-    9: {(31, 32): -.02 - .09j, (30, 33): -.04j, (20, 21): .06j, _UPPER_LIP: -.06j, _LOWER_LIP: -.04j},
+    9: {(31, 32): -.02 - .09j, (30, 33): -.04j, (20, 21): .06j, _UPPER_LIP: -.06j,
+        _LOWER_LIP: -.04j},
     10: {_UPPER_LIP: -.09j, 31: -.03 - .02j},
     11: {(49, 31): -.03 - .025j},
     12: {_CORNER: -.15 - .17j, (49, 59): -.09 - .06j, (50, 58, 61, 67): -.04 - .015j},
@@ -86,7 +62,7 @@ _HALF_MOVES: dict[int, _Half] = {
     27: {_LOWER_LIP: .24j, _CORNER: .08 + .11j, (49, 59): .02, _CHIN: .22j, (4, 5): .12j},
 }
 # fmt: on
-_MOVES = {unit: _mirrored(half) for unit, half in _HALF_MOVES.items()}
+_MOVES = {unit: symmetrical(half) for unit, half in _HALF_MOVES.items()}
 _ONE_SIDED = 14
 
 
@@ -189,7 +165,7 @@ class Face:
 
     @classmethod
     def stranger(cls, seed: int, expression: str) -> Self:
-        """A snapshot of somebody who appears only once, as in the datasets gathered from the web."""
+        """A snapshot of somebody who appears only once, as in the datasets from the web."""
         rng = np.random.default_rng(seed)
         person = Person.random(rng)
         light = complex(*rng.uniform(-0.2, 0.2, 2))

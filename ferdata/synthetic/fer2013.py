@@ -49,7 +49,8 @@ _OFFICIAL = ("emotion,pixels,Usage", "{code},{pixels},{usage}")
 _ICML = ("emotion, Usage, pixels", "{code},{usage},{pixels}")
 _TRAIN = ("emotion,pixels", '{code},"{pixels}"')
 _TEST = ("pixels", '"{pixels}"')
-# Each grey level's digits and a space, padded with zero bytes to four: a row is then one table look-up.
+# Each grey level's digits and a space, padded with zero bytes to four: a row is then one table
+# look-up.
 _DIGITS = np.array([f"{level} " for level in range(256)], "S4")
 
 
@@ -167,7 +168,8 @@ def _class_folders(job: Job, rows: Sequence[_Row]) -> Iterator[Member]:
     # One base name lies in two class folders.
     numbers[next(i for i, row in enumerate(rows) if row.code != rows[0].code)] = numbers[0]
     stems = {
-        f"{'train' if row.usage == 'Training' else 'test'}/{_FOLDERS[row.code]}/{row.usage}_{number}": row
+        f"{'train' if row.usage == 'Training' else 'test'}/"
+        f"{_FOLDERS[row.code]}/{row.usage}_{number}": row
         for row, number in zip(rows, numbers, strict=True)
     }
     for stem in job.track(sorted(stems)):

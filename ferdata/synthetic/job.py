@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ferdata.work import progress
+from ferdata.progress import progress
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Truth:
-    """What a default conversion should hold for one sample. None is a value that the download lacks.
+    """What a default conversion should hold for one sample; None where the download has nothing.
 
     Attributes:
         compound: RAF-DB's compound class, such as "happily surprised".
         action_units: The intensity of each present action unit; -1 where it is present without one.
-        landmarks: x and y in the pixels of the stored image, the top-left pixel's centre being (0, 0).
+        landmarks: x and y in the pixels of the stored image, the top-left pixel's centre being (0,
+            0).
         shape: The image's height and width.
         thumbnail: The whole image in grey, box-filtered to 8 x 8, taken before any lossy encoding.
     """

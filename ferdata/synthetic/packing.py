@@ -1,6 +1,7 @@
 """Archives and folders, described first and written later, one member at a time.
 
-Members are lazy, so no image outlives its turn, and every date is fixed, so equal members give equal bytes.
+Members are lazy, so no image outlives its turn, and every date is fixed, so equal members give
+equal bytes.
 """
 
 import gzip
@@ -80,7 +81,7 @@ def tarred(members: Iterable[Member], *, gzipped: bool = False) -> Writer:
 
 
 def sliced(content: Content, names: list[str]) -> Files:
-    """One file cut into equal runs of bytes. Each part, as it is written, takes the tail of the last."""
+    """One file cut into equal runs. Each part, as it is written, takes the tail of the last."""
 
     def tail_of(previous: str, parts_left: int) -> Writer:
         def write_tail(path: Path) -> None:

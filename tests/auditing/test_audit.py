@@ -20,19 +20,16 @@ EDITS = {
 }
 
 
-def counts(audit):
-    return {
-        (finding.kind, finding.message.split()[-1]): finding.count for finding in audit.findings
-    }
-
-
 def kinds(audit):
     return {finding.kind: finding.count for finding in audit.findings}
 
 
 @pytest.fixture(scope="module")
 def planted(converted, tmp_path_factory):
-    """Aligned faces of different people. Test has edited and exact copies of some training faces."""
+    """Aligned faces of different people.
+
+    Test has edited and exact copies of some training faces.
+    """
     folder = tmp_path_factory.mktemp("planted")
     faces = [
         Image.fromarray(face)
@@ -52,7 +49,7 @@ def planted(converted, tmp_path_factory):
         for level in (0, 128)
     }
     return ferdata.open(
-        *ferdata.convert(write_tree(folder / "in", files), folder / "a.h5", dataset="fer2013")
+        ferdata.create(write_tree(folder / "in", files), folder / "a.h5", name="lab")
     )
 
 
@@ -61,7 +58,7 @@ def test_planted_copies_are_found_and_different_faces_are_not(planted, tmp_path)
     audit.save_duplicates(tmp_path / "twins.csv")
     twins = pd.read_csv(tmp_path / "twins.csv")
     assert list(twins) == ["dataset", "id", "exact_group", "near_group"]
-    names = twins.id.str.rpartition("/")[2]
+    names = twins.id.str.extract(r"(\w+)\.")[0]
     wanted = [{f"face{n}", name} for n, name in enumerate(EDITS)] + [{"face9", "exact"}]
     assert sorted(map(sorted, names.groupby(twins.near_group).agg(set))) == sorted(
         map(sorted, wanted)
@@ -78,13 +75,16 @@ def test_planted_copies_are_found_and_different_faces_are_not(planted, tmp_path)
 
 
 def test_the_variant_without_leaks_drops_only_leaked_test_rows_and_says_so(planted, tmp_path):
-    folds = planted.split("fer2013-merged-test", allow_partial=True)
+    (tmp_path / "mine.toml").write_text(
+        'folds = { type = "partitions", train = ["train"], test = ["test"] }'
+    )
+    folds = planted.split(tmp_path / "mine.toml")
     clean = ferdata.audit(planted, folds).without_leaks()
     assert list(clean[0].train.table.id) == list(folds[0].train.table.id)
-    assert list(clean[0].test.table.id) == [f"test/happy/face{n}" for n in range(100, 120)]
+    assert list(clean[0].test.table.id) == [f"test/happy/face{n}.png" for n in range(100, 120)]
     clean.save(tmp_path / "split.csv")
     loaded = planted.load_split(tmp_path / "split.csv")
-    assert (loaded.name, loaded.comparable) == ("fer2013-merged-test-without-leaks", False)
+    assert (loaded.name, loaded.comparable) == ("mine-without-leaks", False)
     assert not ferdata.audit(planted, loaded).leaks
 
 
@@ -153,9 +153,9 @@ def test_a_slow_drift_does_not_chain_into_one_group(tmp_path):
         f"train/happy/{n}.png": image_file(step.astype(np.uint8)) for n, step in enumerate(steps)
     }
     data = ferdata.open(
-        *ferdata.convert(write_tree(tmp_path / "in", files), tmp_path / "a.h5", dataset="fer2013")
+        ferdata.create(write_tree(tmp_path / "in", files), tmp_path / "a.h5", name="lab")
     )
-    groups = ferdata.audit(data).twins.near
+    groups = ferdata.audit(data).duplicates.near
     assert (groups >= 0).mean() > 0.8
     assert np.bincount(groups[groups >= 0]).max() <= 10
 

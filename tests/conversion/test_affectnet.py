@@ -10,7 +10,10 @@ import ferdata
 from ferdata import FerdataError
 
 JPEG = image_file(noise(24, 24, 3), "JPEG")
-HEADER = "subDirectory_filePath,face_x,face_y,face_width,face_height,facial_landmarks,expression,valence,arousal\n"
+HEADER = (
+    "subDirectory_filePath,face_x,face_y,face_width,face_height,"
+    "facial_landmarks,expression,valence,arousal\n"
+)
 PATHS = [f"{n}/{str(n) * 56}.jpg" for n in (1, 2)]
 POINTS = ";".join(f"{n}.5" for n in range(136))
 ROWS = f"{PATHS[0]},3,4,10,12,{POINTS},7,0.5,-0.25\n{PATHS[1]},NULL,NULL,-1,-1,{POINTS},10,-2,-2\n"

@@ -174,5 +174,8 @@ def test_either_storage_holds_the_same_pixels(converted):
 
 
 def test_help_and_import_load_no_heavy_library():
-    program = "import sys, ferdata.cli; print({'numpy', 'pandas', 'h5py', 'PIL', 'requests', 'cv2'} & set(sys.modules))"
+    program = (
+        "import sys, ferdata.cli; print({'numpy', 'pandas', 'h5py', 'PIL', 'requests', 'cv2'} & "
+        "set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

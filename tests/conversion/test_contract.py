@@ -10,25 +10,25 @@ from PIL import Image
 
 import ferdata
 from ferdata import manifests, synthetic
-from ferdata.adapters import ADAPTERS
+from ferdata.adapters import adapter_of
 from ferdata.wording import natural
 
 every_layout = pytest.mark.parametrize(
     ("dataset", "layout"),
     [(dataset, layout) for dataset, layouts in synthetic.LAYOUTS.items() for layout in layouts],
 )
-every_dataset = pytest.mark.parametrize("dataset", ADAPTERS)
+every_dataset = pytest.mark.parametrize("dataset", manifests.dataset_names())
 
 
 def test_each_dataset_has_an_adapter_a_manifest_and_a_download():
-    assert sorted(ADAPTERS) == manifests.dataset_names() == sorted(synthetic.LAYOUTS)
+    assert manifests.dataset_names() == sorted(synthetic.LAYOUTS)
 
 
 @every_dataset
 def test_the_manifest_describes_each_part_that_the_adapter_finds(dataset):
     releases = manifests.dataset(dataset).releases.values()
     assert {part for release in releases for part in release.parts} == set(
-        ADAPTERS[dataset].patterns
+        adapter_of(manifests.dataset(dataset)).patterns
     )
 
 
@@ -36,7 +36,10 @@ def test_the_manifest_describes_each_part_that_the_adapter_finds(dataset):
 def test_the_published_counts_add_up(dataset):
     for release in manifests.dataset(dataset).releases:
         counts = manifests.dataset(dataset).counts(release)
-        assert {sum(numbers.values()) for numbers in counts.by.values()} <= {counts.samples, 327}
+        for column, numbers in counts.by.items():
+            # CK+ labels the peaks of only some of its sequences.
+            labelled = 327 if (dataset, release) == ("ckplus", "official") else counts.samples
+            assert sum(numbers.values()) == labelled, column
 
 
 @every_layout
@@ -85,7 +88,7 @@ def test_the_file_says_what_it_is(converted, dataset, layout):
     assert about.citation
     assert ferdata.verify(data.path) == about.checksum
     assert ("subject" in data.columns) == (dataset in ("ckplus", "disfa"))
-    for column in data._store.columns.values():
+    for column in data.files[0].columns.values():
         assert not column.path.startswith("labels/") or {"label_type", "origin"} <= set(
             column.attrs
         )

@@ -222,7 +222,7 @@ def test_rows_shuffled_within_a_partition_are_noticed(tmp_path):
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    """A server on loopback with stand-ins for the FER+ files, which the manifest is made to expect."""
+    """A server on loopback with stand-ins for the FER+ files, and a manifest to match."""
     supplement = manifests.dataset("fer2013").supplements["ferplus"]
     files = {name: f"invented {name}".encode() * 9000 for name in supplement.files}
     monkeypatch.setattr(
@@ -251,15 +251,16 @@ def test_fetch_gets_each_file_once_with_a_progress_bar(tmp_path, server, capsys)
 
 def test_fetch_saves_nothing_that_is_wrong_and_replaces_nothing_unasked(tmp_path, server):
     write_tree(tmp_path / "votes", {"fer2013new.csv": "mine"})
-    with pytest.raises(FerdataError, match="--force"):
-        ferdata.fetch("ferplus", tmp_path / "votes")
+    with pytest.raises(FerdataError, match="may be your own"):
+        ferdata.fetch("ferplus", tmp_path / "votes", force=True)
     write_tree(tmp_path / "served", {"fer2013new.csv": "<html>"})
     with pytest.raises(FerdataError, match="SHA-256"):
-        ferdata.fetch("ferplus", tmp_path / "votes", force=True)
+        ferdata.fetch("ferplus", tmp_path / "new")
     (tmp_path / "served/fer2013new.csv").unlink()
     with pytest.raises(FerdataError, match="404"):
-        ferdata.fetch("ferplus", tmp_path / "votes", force=True)
+        ferdata.fetch("ferplus", tmp_path / "new")
     assert [path.read_text() for path in (tmp_path / "votes").iterdir()] == ["mine"]
+    assert not (tmp_path / "new").exists()
 
 
 def test_the_pinned_checksums_are_those_of_the_real_votes(real_votes):

@@ -79,7 +79,7 @@ def test_points_are_landmarks_only_beside_the_images_that_they_belong_to(convert
             original.array(name), converted("rafdb", size=20).array(f"original_{name}")
         )
     assert aligned.metadata.fingerprint == original.metadata.fingerprint
-    with pytest.raises(FerdataError, match="--images original"):
+    with pytest.raises(FerdataError, match="belong to the original images"):
         aligned.batches(1, crop="aligned")
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from packing import tarred, write_tree, zipped
 
 import ferdata
-from ferdata import FerdataError, manifests, splits, synthetic
+from ferdata import FerdataError, manifests, synthetic
 from ferdata.archives import read_in_order, walk
 
 TOKENS = [
@@ -124,10 +124,7 @@ def own_files(converted, tmp_path_factory):
     rows = "".join(f"{id_},{id_[:4]},{n % 3},0.{n}\n" for n, id_ in enumerate(predictions["id"]))
 
     def own_table(path):
-        table, target = splits.read_own_table(path, None, [])
-        splits.save_split(
-            splits.make_folds(table, None, target, None, 2, 1, 0), path.with_name("out.csv"), True
-        )
+        ferdata.folds(path, 2).save(path.with_name("out.csv"), force=True)
 
     def score(path):
         return ferdata.score(folds, path, resamples=2).format("latex")
@@ -143,7 +140,9 @@ def own_files(converted, tmp_path_factory):
         "groups.csv": ("id,subject,site,x\n" + rows, groups),
         "scores.csv": (
             f"id,{','.join(folds.classes)}\n"
-            + "".join(f"{id_}{',0.5' * len(folds.classes)}\n" for id_ in predictions["id"]),
+            + "".join(
+                f"{id_},0.9{',0.5' * (len(folds.classes) - 1)}\n" for id_ in predictions["id"]
+            ),
             score,
         ),
         "own.toml": (

@@ -15,7 +15,7 @@ from packing import write_tree
 
 import ferdata
 from ferdata import FerdataError
-from ferdata.output import whole_file, whole_folder
+from ferdata.output import OutputFile, OutputFolder
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 
@@ -28,7 +28,10 @@ def names(folder):
 @pytest.mark.parametrize("short_by", [1, 5000, 200_000])
 def test_a_full_disk_leaves_the_old_file_and_nothing_else(download, converted, tmp_path, short_by):
     room = converted("rafdb").path.stat().st_size - short_by
-    program = f"import resource, ferdata.cli; resource.setrlimit(resource.RLIMIT_FSIZE, ({room},) * 2); ferdata.cli.main()"
+    program = (
+        f"import resource, ferdata.cli; resource.setrlimit(resource.RLIMIT_FSIZE, ({room},) * 2); "
+        "ferdata.cli.main()"
+    )
     write_tree(tmp_path, {"out.h5": "old"})
     words = ["convert", download("rafdb")[0], "-o", "out.h5", "--force"]
     done = subprocess.run(
@@ -92,10 +95,10 @@ def test_an_interrupted_conversion_leaves_the_old_file(download, tmp_path, name)
 def test_of_two_writers_to_one_name_the_later_loses_and_spoils_nothing(tmp_path):
     with (
         pytest.raises(FerdataError, match="exists"),
-        whole_file(tmp_path / "a", force=False) as slow,
+        OutputFile(tmp_path / "a", []).open() as slow,
     ):
         slow.write(b"slow")
-        with whole_file(tmp_path / "a", force=False) as quick:
+        with OutputFile(tmp_path / "a", []).open() as quick:
             quick.write(b"quick")
         assert len(names(tmp_path)) == 2  # a living writer's folder is not swept away
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "quick"}
@@ -115,9 +118,10 @@ def test_ctrl_c_while_folders_are_swapped_keeps_the_old_one(tmp_path, monkeypatc
             raise KeyboardInterrupt
         return real(path, target)
 
-    write_tree(tmp_path, {"out/mark": "old"})
+    with OutputFolder(tmp_path / "out").open() as folder:
+        (folder / "mark").write_text("old")
     monkeypatch.setattr(Path, "rename", rename)
-    with pytest.raises(KeyboardInterrupt), whole_folder(tmp_path / "out", True, "mark", "new"):
+    with pytest.raises(KeyboardInterrupt), OutputFolder(tmp_path / "out", force=True).open():
         pass
     assert (names(tmp_path), (tmp_path / "out/mark").read_text()) == (["out"], "old")
 

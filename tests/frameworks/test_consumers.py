@@ -10,14 +10,14 @@ import webdataset
 from torchvision.datasets import ImageFolder
 
 import ferdata
-from ferdata.exporting import folders, source
+from ferdata.exporting import blocks, folders
 
 
 @pytest.fixture
 def fold(converted, monkeypatch):
     """Images of several types and sizes, with slashes and dots in their ids, in several shards."""
     monkeypatch.setattr(folders, "_SHARD_BYTES", 60_000)
-    monkeypatch.setattr(source, "_BLOCK_ROWS", 10)
+    monkeypatch.setattr(blocks, "_BLOCK_ROWS", 10)
     return converted("affectnet", "2017").split("affectnet-8", allow_partial=True)[0]
 
 

@@ -36,10 +36,11 @@ def test_a_tensorflow_pipeline_knows_its_length_and_reshuffles(converted):
 import ferdata, numpy
 from ferdata.bridges.tensorflow import dataset
 data = ferdata.open({str(converted("fer2013").path)!r})
-pipeline, batches = dataset(data, 64, shuffle=True), data.batches(64, shuffle=True)
+pipeline, batches = dataset(data, 64, shuffle=True, seed=0), data.batches(64, shuffle=True, seed=0)
 assert len(pipeline) == 4
 for epoch in range(2):
     for (images, labels), batch in zip(list(pipeline), batches, strict=True):
-        assert numpy.array_equal(images, batch["image"]) and numpy.array_equal(labels, batch["expression"])
+        assert numpy.array_equal(images, batch["image"])
+        assert numpy.array_equal(labels, batch["expression"])
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -16,11 +16,11 @@ from ferdata.bridges.torch import Dataset, Loader
 
 def test_the_loader_gives_nchw_tensors_of_the_batches(converted):
     view = converted("affectnet").split("affectnet-8", allow_partial=True)[0].train
-    loader = Loader(view, 32, shuffle=True)
+    loader = Loader(view, 32, shuffle=True, seed=0)
     loader.set_epoch(3)
     kept = list(loader)
     assert len(kept) == len(loader) == 3
-    for tensors, arrays in zip(kept, view.batches(32, shuffle=True, epoch=3), strict=True):
+    for tensors, arrays in zip(kept, view.batches(32, shuffle=True, seed=0, epoch=3), strict=True):
         assert np.array_equal(tensors["image"], arrays["image"].transpose(0, 3, 1, 2))
         assert (tensors["target"].dtype, tensors["id"]) == (torch.int64, arrays["id"].tolist())
     assert next(iter(Loader(converted("disfa"), 2, clip=3, size=8)))["image"].shape == (

@@ -1,13 +1,11 @@
 import csv
 import io
-import tarfile
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ferdata.cells import from_cell, number_cells, write_csv
-from ferdata.exporting.folders import _header
 
 text = st.text("ab1.'=+-@\t\r\n\", é", max_size=5)
 
@@ -31,10 +29,3 @@ def test_numbers_keep_their_short_spelling():
     values = np.random.default_rng(0).uniform(-300, 300, (1, 2000)).astype(np.float32)
     values[0, :1000] = values[0, :1000].round(2) / np.float32(10.0) ** (np.arange(1000) % 4)
     assert number_cells(values) == values.astype(str).astype(float).tolist()
-
-
-@given(st.text("ab%2", min_size=1, max_size=110), st.integers(0, 1 << 30))
-def test_a_tar_header_is_tarfiles(name, size):
-    member = tarfile.TarInfo(name)
-    member.size = size
-    assert _header(name.encode(), size) == member.tobuf(tarfile.GNU_FORMAT)

@@ -83,7 +83,7 @@ def test_only_an_earlier_export_is_replaced(converted, tmp_path):
     with pytest.raises(FerdataError, match="--force"):
         ferdata.export(data, tmp_path / "out", "webdataset")
     ferdata.export(data, tmp_path / "out", "webdataset", force=True)
-    assert sorted(path.name for path in tmp_path.glob("*/*")) == [
+    assert sorted(path.name for path in tmp_path.glob("*/[!.]*")) == [
         "_LICENCE.txt",
         "data-00000.tar",
         "thesis.tex",

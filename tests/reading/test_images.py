@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,15 @@ from PIL import Image
 import ferdata
 from ferdata import FerdataError, limits
 from ferdata.errors import ImageError
-from ferdata.images import Framing, decode, in_output_pixels, probe, render, verified_shape
+from ferdata.images import (
+    Framing,
+    centre_squares,
+    decode,
+    in_output_pixels,
+    probe,
+    render,
+    verified_shape,
+)
 
 PHOTO = Image.fromarray(noise(9, 11, 3)).resize((90, 70), Image.Resampling.BICUBIC)
 JPEG = image_file(PHOTO, "JPEG", quality=95)
@@ -81,7 +90,7 @@ def test_the_pixel_limit(monkeypatch, kind):
 
 def test_a_size_keeps_the_aspect_ratio_and_takes_the_centre():
     out = np.empty((40, 40, 3), np.uint8)
-    render(np.asarray(PHOTO), out, Framing.centre_squares(np.array([[70, 90]]))[0])
+    render(np.asarray(PHOTO), out, centre_squares(np.array([[70, 90]]))[0])
     assert (
         np.abs(
             out
@@ -108,7 +117,7 @@ def test_a_jpeg_decoded_at_any_scale_stays_close_to_pillows_resize(shape, size):
         image_file(PHOTO.resize(shape[::-1]), "JPEG", quality=95),
         np.empty((size, size, 3), np.uint8),
     )
-    render(jpeg, out, Framing.centre_squares(np.array([shape]))[0].tolist())
+    render(jpeg, out, centre_squares(np.array([shape]))[0].tolist())
     margin = (shape[1] - shape[0]) / 2
     box = (margin, 0, shape[1] - margin, shape[0])
     expected = np.asarray(
@@ -161,10 +170,11 @@ def test_the_aligned_crop_is_jaa_nets_closed_form(converted):
 
 def test_every_scheme_aligns_alike_and_swapped_eyes_do_not_turn_a_face_over(converted):
     data, framing = converted("rafdb", images="original"), Framing.of(100, "aligned", "rgb")
-    five, rows = data.array("landmarks"), np.arange(len(data))
-    squares = framing.face_squares(five, None, rows)
-    assert framing.face_squares(five[:, [1, 0, 2, 4, 3]], None, rows) == pytest.approx(squares)
-    others = framing.face_squares(data.array("auto_landmarks"), None, rows)
+    five, rows = data.column("landmarks"), np.arange(len(data))
+    squares = framing.face_squares({"landmarks": five}, rows)
+    swapped = replace(five, values=five.values[:, [1, 0, 2, 4, 3]])
+    assert framing.face_squares({"landmarks": swapped}, rows) == pytest.approx(squares)
+    others = framing.face_squares({"landmarks": data.column("auto_landmarks")}, rows)
     assert (np.abs(others - squares)[:, :3] / squares[:, 2:3]).max() < 0.12
 
 

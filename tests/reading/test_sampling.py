@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 import ferdata
 from ferdata import FerdataError
-from ferdata.images import mirrored
 
 
 def joined(batches, name="id"):
@@ -15,7 +14,10 @@ def joined(batches, name="id"):
 
 
 def test_augmentation_depends_on_the_seed_and_epoch_but_not_on_threads_or_batch_size(converted):
-    data, options = converted("affectnet"), {"shuffle": True, "random_crop": 200, "flip": True}
+    data, options = (
+        converted("affectnet"),
+        {"shuffle": True, "seed": 0, "random_crop": 200, "flip": True},
+    )
     batches = data.batches(7, threads=3, **options)
     first, second = joined(batches, "image"), joined(batches, "image")
     assert np.array_equal(first, joined(data.batches(50, threads=0, **options), "image"))
@@ -31,7 +33,9 @@ def test_a_random_crop_is_a_part_of_the_frame_and_the_landmarks_know_which(
     converted, dataset, framing
 ):
     data = converted(dataset)[:60]
-    whole, part = (next(data.batches(60, **framing, **more)) for more in ({}, {"random_crop": 70}))
+    whole, part = (
+        next(data.batches(60, seed=0, **framing, **more)) for more in ({}, {"random_crop": 70})
+    )
     corners = (whole["landmarks"] - part["landmarks"])[:, 0].round().astype(int)
     for frame, crop, (x, y) in zip(whole["image"], part["image"], corners, strict=True):
         assert np.abs(frame[y : y + 70, x : x + 70].astype(int) - crop).mean() <= (
@@ -46,7 +50,7 @@ def test_a_random_crop_is_a_part_of_the_frame_and_the_landmarks_know_which(
 )
 def test_a_flip_mirrors_pixels_and_renumbers_landmarks(converted, dataset, options):
     data = converted(dataset, **options)[:80]
-    plain, batch = next(data.batches(80)), next(data.batches(80, flip=True))
+    plain, batch = next(data.batches(80)), next(data.batches(80, flip=True, seed=0))
     flipped, width = batch["flipped"], batch["image"].shape[2]
     assert 25 < flipped.sum() < 55
     assert np.array_equal(
@@ -65,12 +69,8 @@ def test_a_flip_mirrors_pixels_and_renumbers_landmarks(converted, dataset, optio
 def test_the_mean_face_is_its_own_mirror_image_point_for_point(converted, dataset, options):
     data = converted(dataset, **options)
     mean = next(data[data.croppable()].batches(999, crop="aligned"))["landmarks"].mean(0)
-    assert mirrored(mean[None], 200)[0] == pytest.approx(mean, abs=1.5)
-
-
-def test_boxes_mirror_and_points_of_unknown_order_become_missing():
-    assert mirrored(np.array([[1.0, 2, 4, 8]]), 10).tolist() == [[5, 2, 8, 8]]
-    assert np.isnan(mirrored(np.ones((1, 37, 2)), 10)).all()
+    mirrored = data[data.croppable()].batches(999, crop="aligned", flip=1.0)
+    assert next(mirrored)["landmarks"].mean(0) == pytest.approx(mean, abs=1.5)
 
 
 def test_balanced_sampling_takes_each_class_equally_often(converted):
@@ -98,7 +98,7 @@ def test_shards(converted, count, ranks, size, drop_last):
         return made, sorted(id_ for share in made for batch in share for id_ in batch)
 
     assert shares()[1] == data.array("id").tolist()
-    training, taken = shares(shuffle=True, drop_last=drop_last)
+    training, taken = shares(shuffle=True, seed=0, drop_last=drop_last)
     assert len({tuple(map(len, share)) for share in training}) == 1
     assert drop_last or (len(set(taken)) == count and len(taken) < count + ranks)
 
@@ -174,13 +174,7 @@ def test_a_bad_option_is_refused_before_the_first_batch(converted, options):
         converted("fer2013").batches(4, **options)
 
 
-@pytest.mark.parametrize(
-    ("options", "size", "offset"),
-    [({"storage": "array"}, None, 0), ({}, 32, 0), ({}, None, 1)],
-    ids=str,
-)
-def test_batches_are_aligned_for_frameworks_unless_that_slows_the_decoder(
-    converted, options, size, offset
-):
+@pytest.mark.parametrize(("options", "size"), [({"storage": "array"}, None), ({}, 32)], ids=str)
+def test_batches_are_aligned_so_that_frameworks_need_no_copy(converted, options, size):
     batch = next(converted("affectnet", **options).batches(4, size=size))
-    assert batch["image"].ctypes.data % 64 == offset
+    assert batch["image"].ctypes.data % 64 == 0

@@ -7,6 +7,7 @@ import pytest
 
 import ferdata
 from ferdata import FerdataError
+from ferdata.splits import ListedRoles
 
 skimage_feature = pytest.importorskip("skimage.feature")
 pytest.importorskip("sklearn")
@@ -56,12 +57,12 @@ def test_any_kind_of_protocol_goes_from_baseline_to_score(
 
 def test_a_prediction_depends_on_no_other_test_row_and_no_test_label(converted):
     folds = converted("rafdb").split("rafdb-li2017", allow_partial=True)
-    split, roles = folds.split, folds.split.roles(0).copy()
+    roles, target = folds.roles[0].copy(), folds.data.labels()
     roles[np.flatnonzero(roles == 2)[1:]] = -1
-    scrambled = replace(split.target, values=np.where(roles == 0, split.target.values, 0))
-    alone = ferdata.Folds(
-        replace(split, roles=lambda _: roles, target=scrambled), folds.selections, ferdata.Dataset
+    scrambled = folds.data.with_target(
+        replace(target, values=np.where(roles == 0, target.values, 0))
     )
+    alone = replace(folds, data=scrambled, roles=ListedRoles(roles))
     assert ferdata.baseline(alone, "gabor")["fear"] == pytest.approx(
         ferdata.baseline(folds, "gabor")["fear"][:1], abs=1e-4
     )

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ferdata.evaluation.metrics import Predicted, measure
-from ferdata.splits import Target
+from ferdata.table import Target
 
 
 def plain(target, predicted):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,6 @@ import pytest
 
 import ferdata
 from ferdata import FerdataError, manifests
-from ferdata.evaluation.presentation import bibtex
 
 
 @pytest.fixture
@@ -184,7 +184,7 @@ def test_the_command_and_its_formats(folds, converted, cli, tmp_path):
         "DLP-CNN",
         "0.7420",
         "bootstrap samples of the rows",
-        "@misc{li2017,",
+        "@inproceedings{li2017,",
         "not comparable",
     ):
         assert text in latex
@@ -223,13 +223,12 @@ def test_different_folds_of_one_name_and_scores_of_one_name_are_kept_apart(conve
         ferdata.results_table([scores[0], scores[0]])
 
 
-def test_every_citation_becomes_bibtex():
-    for name in manifests.dataset_names():
-        for citation in manifests.dataset(name).citations:
-            assert "{}" not in bibtex(citation)
-    assert "author = {S. Li and W. Deng and J. Du},\n  title = {{Reliable" in bibtex(
-        manifests.dataset("rafdb").citations[0]
-    )
+def test_every_citation_has_its_bibtex():
+    for manifest in map(manifests.dataset, manifests.dataset_names()):
+        years = re.findall(r"year = \{(\d+)", manifest.bibtex)
+        assert len(years) == len(manifest.citations)
+        assert all(year in text for year, text in zip(years, manifest.citations, strict=True))
+        assert manifest.bibtex.count("{") == manifest.bibtex.count("}")
 
 
 def test_pandas_as_people_hold_it(converted, folds):
@@ -241,8 +240,6 @@ def test_pandas_as_people_hold_it(converted, folds):
         id=units[0].test.array("id")
     )
     assert ferdata.score(units, truths, resamples=0).metrics["accuracy"] == 1
-    with pytest.raises(TypeError, match="all the folds"):
-        ferdata.score(folds[0], answers(folds))
 
 
 def test_groups_join_by_subject_where_the_id_only_counts_rows(converted):

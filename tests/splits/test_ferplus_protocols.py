@@ -7,7 +7,7 @@ import pytest
 
 import ferdata
 from ferdata import FerdataError, synthetic
-from ferdata.splits.votes import as_trained, vote_targets
+from ferdata.adapters.ferplus_votes import as_trained, vote_targets
 
 CLASSES = ("neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt")
 CONTEST = {
@@ -175,7 +175,10 @@ def test_probability_draws_follow_the_weights_and_change_by_epoch(fer2013):
     weights = train.array("target")
     first, again, second = (
         np.concatenate(
-            [batch["target"] for batch in train.batches(4096, epoch=epoch, columns=["target"])]
+            [
+                batch["target"]
+                for batch in train.batches(4096, seed=0, epoch=epoch, columns=["target"])
+            ]
         )
         for epoch in (0, 0, 1)
     )

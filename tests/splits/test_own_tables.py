@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import pytest
 
+import ferdata
 from ferdata import FerdataError, splits
 
 PLAIN = "id,subject,class label\na,S1,happy\nb,S1,sad\nc,S2,happy\n"
@@ -14,7 +15,8 @@ PLAIN = "id,subject,class label\na,S1,happy\nb,S1,sad\nc,S2,happy\n"
 def read(tmp_path):
     def table(text, *targets, encoding="utf-8"):
         (tmp_path / "table.csv").write_bytes(text.encode(encoding))
-        return splits.read_own_table(tmp_path / "table.csv", None, targets)
+        store, target = splits.read_own_table(tmp_path / "table.csv", None, targets)
+        return store.columns, target
 
     return table
 
@@ -22,10 +24,8 @@ def read(tmp_path):
 @pytest.fixture
 def saved(read, tmp_path):
     def rows(text):
-        table, target = read(text)
-        splits.save_split(
-            splits.make_folds(table, None, target, None, None, 1, 0), tmp_path / "out.csv", True
-        )
+        read(text)
+        ferdata.folds(tmp_path / "table.csv", loso=True).save(tmp_path / "out.csv", force=True)
         return list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
 
     return rows
@@ -57,8 +57,8 @@ def test_forms_of_one_table(read, text):
 
 def test_one_person_is_not_two_for_being_spelt_as_a_number(read):
     table, _ = read('subject\n7\n007\n7.0\n70\n"7,000"\n')
-    assert len(table.subjects[0]) == 3
-    assert len(set(table.subjects[1][:3])) == 1
+    assert len(set(table["subject"].values)) == 3
+    assert len(set(table["subject"].values[:3])) == 1
 
 
 @pytest.mark.parametrize(

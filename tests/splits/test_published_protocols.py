@@ -1,18 +1,23 @@
-"""Every protocol on invented labels with the published counts. FER2013's are in test_ferplus_protocols.py."""
+"""Every protocol on invented labels with the published counts.
+
+FER2013's are in test_ferplus_protocols.py.
+"""
 
 import zipfile
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec import structs
 from PIL import Image
 
 import ferdata
 from ferdata import FerdataError, manifests, splits
 from ferdata.errors import PartialCopyError
 from ferdata.splits.imbalance import au_weights
-from ferdata.store import Column, text_array
-from ferdata.store.schema import EXPRESSIONS
+from ferdata.store import Column, Metadata, Store, labels_checksum, text_array
+from ferdata.table import Table, Target
+from ferdata.vocabulary import EXPRESSIONS
 
 CK_CLASSES = ("anger", "contempt", "disgust", "fear", "happiness", "sadness", "surprise")
 CK_SUBJECTS = [f"S{600 + 3 * i}" for i in range(123)]
@@ -38,7 +43,10 @@ def converted_zip(folder, members, **options):
 
 
 def ck_sequences():
-    """(subject, sequence, code or None). Twelve subjects show only contempt, and five have no label."""
+    """(subject, sequence, code or None).
+
+    Twelve subjects show only contempt, and five have no label.
+    """
     only_contempt = CK_LABELLED[3:63:5]
     others = [subject for subject in CK_LABELLED if subject not in only_contempt]
     codes = np.repeat([1, 2, 3, 4, 5, 6, 7], [45, 6, 59, 25, 69, 28, 83]).tolist()
@@ -117,7 +125,7 @@ def affectnet(release, without=(), excluded=()):
     )
     dimension = np.where(codes > 8, np.nan, 0.25).astype(np.float32)
     columns = [
-        Column("samples/id", np.zeros(len(codes), "S1")),
+        Column("samples/id", np.arange(len(codes)).astype("S6")),
         Column(
             "samples/partition",
             np.repeat(text_array(counts), [sum(own) for own in counts.values()]),
@@ -126,9 +134,14 @@ def affectnet(release, without=(), excluded=()):
         Column("labels/valence", dimension),
         Column("labels/arousal", dimension),
     ]
-    return splits.Table(
-        {column.name: column for column in columns}, "affectnet", release, excluded=excluded
+    by_name = {column.name: column for column in columns}
+    metadata = structs.replace(
+        Metadata.of_own_data("affectnet", ["expression"]),
+        release=release,
+        labels_checksum=labels_checksum(by_name),
     )
+    left_out = dict.fromkeys(("id", "reason"), Column("", text_array(excluded)))
+    return Table((Store(Path("affectnet.h5"), metadata, by_name, _excluded=left_out),))
 
 
 def run(name, table):
@@ -270,7 +283,7 @@ def test_au_weights_are_those_that_me_graphau_ships():
         [1839, 1125, 5119, 2360, 1218, 4503, 10850, 4902],
         [1469, 879, 6653, 3558, 1287, 6187, 13206, 4123],
     )
-    target = splits.Target(
+    target = Target(
         "AU presence", ("",) * 8, (np.arange(87209)[:, None] < positives).astype(np.int8)
     )
     shipped = [1.422290, 2.347771, 0.399672, 0.795021, 1.878217, 0.440125, 0.195583, 0.521322]
@@ -338,7 +351,7 @@ def test_weights_and_resampling_see_training_rows_only(rafdb):
 )
 def test_affectnet(name, release, train, test):
     split = run(name, affectnet(release))
-    assert (split.comparable, split.notes, np.bincount(split.roles(0)).tolist()) == (
+    assert (split.comparable, split.notes, np.bincount(split.roles[0]).tolist()) == (
         True,
         (),
         [train, 0, test],
@@ -346,12 +359,8 @@ def test_affectnet(name, release, train, test):
 
 
 def test_validation_on_affectnet_follows_every_class():
-    table = affectnet("8-labels")
-    ids = Column("samples/id", np.arange(len(table)).astype("S6"))
-    split = splits.with_validation(
-        run("affectnet-8", replace(table, columns={**table.columns, "id": ids})), 0.05, 0
-    )
-    carved = np.bincount(split.target.values[split.roles(0) == splits.VAL])
+    split = splits.with_validation(run("affectnet-8", affectnet("8-labels")), 0.05, 0)
+    carved = np.bincount(split.data.target.values[split.roles[0] == splits.VAL])
     assert carved == pytest.approx(np.multiply(AFFECTNET_TRAIN[:8], 0.05), abs=2)
 
 
@@ -371,7 +380,7 @@ def test_known_exclusions_are_shown_and_not_refused():
         assert shown in split.notes[0]
         assert FAULTY_IMAGE in split.notes[0]
     with pytest.raises(PartialCopyError):
-        run("affectnet-8", replace(table, excluded=["12/other.jpg"]))
+        run("affectnet-8", affectnet("2017", [("train", 1), ("train", 8)], ["12/other.jpg"]))
 
 
 @pytest.mark.parametrize("other", [("train", 1), ("train", 4), ("val", 4)])

@@ -91,7 +91,7 @@ def test_a_json_split_binds_to_its_fingerprint(converted, tmp_path):
         ("ID;Split", ["Training", "dev", "TEST"], [[0, 1, 2]]),
         ("id;partition;split", ["train;train", "train;val", "train;test"], [[0, 1, 2]]),
         ("id;fold_10;fold_2", ["train;test", "test;", "val;train"], [[2, -1, 0], [0, 2, 1]]),
-        ("id;fold", ["10", "2", ""], [[0, 2, -1], [2, 0, -1]]),
+        ("id;fold", ["10", "2", ""], [[0, 2], [2, 0]]),
         ("id;fold", ["0", "0.0", "-1"], [[2, 2, 0]]),
     ],
 )
@@ -103,7 +103,7 @@ def test_an_own_split(converted, write, header, cells, roles):
     )
     for protocol, metric in ((None, "accuracy"), ("rafdb-li2017", "mean_class_accuracy")):
         folds = data.load_split(path, protocol=protocol)
-        assert [folds.split.roles(fold).tolist() for fold in range(len(folds))] == roles
+        assert [folds.roles[fold].tolist() for fold in range(len(folds))] == roles
         assert (folds.comparable, folds.metric.name) == (False, metric)
         test = folds[0].test
         assert [
@@ -137,10 +137,7 @@ def test_an_own_protocol(converted, write):
     peaks = [(data.table.expression == name).sum() for name in ("surprise", "happiness")]
     assert (folds.name, len(folds), folds.classes) == ("=Mine", 2, ("surprise", "happiness"))
     assert folds.balance().counts.sum(0).tolist() == [3 * count for count in peaks]
-    assert (
-        dict(protocol_fields(folds.split.protocol))["metric"]
-        == "mean_class_accuracy, mean of folds"
-    )
+    assert dict(protocol_fields(folds.protocol))["metric"] == "mean_class_accuracy, mean of folds"
     with pytest.raises(PartialCopyError, match="5,000 published"):
         data.split(write("mine.toml", MINE + "expected = [{ samples = 5000 }]"))
 

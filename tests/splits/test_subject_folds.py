@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ferdata import FerdataError, SubjectKFold, manifests, splits
-from ferdata.store import Column, text_array
+from ferdata.store import Column, Metadata, Store, text_array
+from ferdata.table import Table, Target
 
 RNG = np.random.default_rng(0)
 GROUPS = np.repeat(np.arange(24), 5)
@@ -41,8 +43,9 @@ def fold_of_rows(y, groups, k, seed=0):
     return folds
 
 
-def table(**columns):
-    return splits.Table({name: Column(name, values) for name, values in columns.items()}, "mine")
+def table(target, **columns):
+    columns = {name: Column(f"samples/{name}", values) for name, values in columns.items()}
+    return Table((Store(Path("mine"), Metadata.of_own_data("mine", []), columns),), target=target)
 
 
 @given(cases())
@@ -108,12 +111,10 @@ def test_a_rare_measurement_among_zeros_is_spread():
 
 
 def test_imbalance_is_the_mean_deviation_from_an_even_share():
-    target = splits.Target("class", ("a", "b", "unseen"), np.array([0, 0, 0, 1, 0, 1]))
-    split = splits.make_folds(
-        table(id=text_array("uvwxyz"), subject=text_array("111122")), None, target, None, 2, 1, 0
-    )
-    assert splits.balance(split).counts.tolist() == [[3, 1, 0], [1, 1, 0]]
-    assert splits.balance(split).imbalance == 0.25
+    target = Target("class", ("a", "b", "unseen"), np.array([0, 0, 0, 1, 0, 1]))
+    own = table(target, id=text_array("uvwxyz"), subject=text_array("111122"))
+    balance = splits.make_folds(own, 2, 1, 0).balance()
+    assert (balance.counts.tolist(), balance.imbalance) == ([[3, 1, 0], [1, 1, 0]], 0.25)
 
 
 @pytest.mark.parametrize(
@@ -159,19 +160,21 @@ def test_in_scikit_learn(routing):
 
 
 def test_the_splitter_does_not_import_scikit_learn():
-    code = "import sys, ferdata; ferdata.SubjectKFold(2).split(groups=[1, 2]); sys.exit('sklearn' in sys.modules)"
+    code = (
+        "import sys, ferdata; ferdata.SubjectKFold(2).split(groups=[1, 2]); sys.exit('sklearn' "
+        "in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_validation_takes_whole_training_subjects():
-    own = table(id=text_array(map(str, range(120))), subject=text_array(map(str, GROUPS)))
-    plain = splits.make_folds(
-        own, None, splits.Target("class", ("a", "b", "c"), GROUPS % 3), None, 4, 1, 0
-    )
+    target = Target("class", ("a", "b", "c"), GROUPS % 3)
+    own = table(target, id=text_array(map(str, range(120))), subject=text_array(map(str, GROUPS)))
+    plain = splits.make_folds(own, 4, 1, 0)
     carved = splits.with_validation(plain, 1 / 3, 0)
     for fold in range(4):
-        roles = carved.roles(fold)
-        assert np.array_equal(roles == splits.TEST, plain.roles(fold) == splits.TEST)
+        roles = carved.roles[fold]
+        assert np.array_equal(roles == splits.TEST, plain.roles[fold] == splits.TEST)
         assert len(set(zip(GROUPS, roles, strict=True))) == 24
         assert np.bincount(GROUPS[roles == splits.VAL] % 3).tolist() == [10, 10, 10]
     for fraction in (0, 1, 10, float("nan")):
@@ -182,18 +185,22 @@ def test_validation_takes_whole_training_subjects():
 @pytest.mark.parametrize("with_subjects", [False, True])
 def test_validation_keeps_exact_copies_on_one_side(with_subjects):
     ids = text_array(map(str, range(200)))
-    own = table(
-        id=ids,
-        image_hash=np.arange(200, dtype=np.uint64) % 100,
-        **({"subject": ids} if with_subjects else {}),
-    )
-    target = splits.Target("class", ("a", "b"), np.arange(200) % 2)
-    split = splits.Split.of(
-        own, np.arange(200), target, name="all", count=1, roles=lambda _: np.zeros(200, np.int8)
-    )
-    roles = splits.with_validation(split, 0.3, 0).roles(0)
-    assert np.array_equal(roles[:100], roles[100:])
-    assert (roles == splits.VAL).sum() == 60
+    columns = {"id": ids, "subject": ids} if with_subjects else {"id": ids}
+    target = Target("class", ("a", "b"), np.arange(200) % 2)
+
+    def roles(**more):
+        everything = splits.ListedRoles(np.zeros(200))
+        split = splits.Folds("all", table(target, **columns, **more), everything)
+        return splits.with_validation(split, 0.3, 0).roles[0]
+
+    blind = roles()
+    ones, others = (np.flatnonzero(blind == role)[:3] for role in (splits.TRAIN, splits.VAL))
+    hashes = ids.copy()
+    hashes[others] = hashes[ones]
+    seeing = roles(image_hash=hashes)
+    assert (blind == splits.VAL).sum() == 60
+    assert np.array_equal(seeing[ones], seeing[others])
+    assert (seeing != blind).sum() == 3  # a file of labels gives the same, but for one row a pair
 
 
 def test_every_protocol_names_its_source():

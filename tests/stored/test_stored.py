@@ -1,4 +1,7 @@
-"""Files as each format version wrote them, from synthetic downloads. Never write them again: add a folder."""
+"""Files as each format version wrote them.
+
+From synthetic downloads. Never write them again: add a folder.
+"""
 
 import io
 from pathlib import Path
