@@ -5,6 +5,7 @@ import shutil
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -110,3 +111,30 @@ def test_any_flipped_byte_gives_only_ferdatas_errors(tmp_path_factory, storage, 
     ):
         with suppress(FerdataError):
             use(ferdata.open(folder / "a.h5"))
+
+
+@given(st.sampled_from(["array", "encoded"]), st.integers(0, 1 << 30), st.sampled_from([1, 128]))
+def test_a_flipped_byte_fails_verify_or_leaves_the_same_data(tmp_path_factory, storage, seed, mask):
+    def content(path):
+        data = ferdata.open(path)
+        return [data.metadata, *map(data.attributes, data.columns), data.excluded, *data]
+
+    original, path = ROOT / f"tests/stored/1/{storage}.h5", tmp_path_factory.mktemp("a") / "a.h5"
+    data = bytearray(original.read_bytes())
+    data[np.random.default_rng(seed).choice(np.flatnonzero(data))] ^= mask
+    path.write_bytes(data)
+    with suppress(FerdataError):
+        ferdata.verify(path)
+        np.testing.assert_equal(content(path), content(original))
+
+
+def test_closing(path):
+    with ferdata.open(path) as data:
+        view, table, batch = data[:5], data.table, next(data.batches(4))
+    for use in (lambda: data[0], lambda: view.array("id"), lambda: view.batches(2), view.__repr__):
+        with pytest.raises(FerdataError, match="has been closed"):
+            use()
+    data.close()
+    assert table.id[:4].tolist() == batch["id"].tolist()
+    if sys.platform == "linux":
+        assert str(path) not in Path("/proc/self/maps").read_text()

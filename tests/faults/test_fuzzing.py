@@ -1,4 +1,7 @@
-"""Random damage to each kind of input: only ferdata's own errors may escape."""
+"""Random damage to each kind of input.
+
+Only ferdata's own errors may escape and, where the format has a checksum, no other data.
+"""
 
 import gzip
 from collections import defaultdict
@@ -74,6 +77,17 @@ def test_archives(tmp_path_factory, data):
                 1 << 20,
             )
         )
+
+
+@given(st.sampled_from([ARCHIVES[0], *ARCHIVES[2:]]).flatmap(damaged))
+def test_a_zip_or_gzip_gives_an_error_or_the_same_data(tmp_path_factory, data):
+    path = write_tree(tmp_path_factory.mktemp("archive"), {"a.zip": data}) / "a.zip"
+    with suppress(FerdataError):
+        listing = walk([path])
+        members = [member for member in listing.members if member.archive.path]
+        read = {member.name: content for member, content in read_in_order(members, 1 << 20)}
+        # An archive that is no longer one at all is a file of no dataset.
+        assert listing.problems or not members or read == FILES
 
 
 @pytest.fixture(scope="module")

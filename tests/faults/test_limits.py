@@ -124,3 +124,13 @@ def test_a_table_past_a_limit(tmp_path, case):
 
 def test_a_table_without_end(tmp_path):
     assert_refused(tmp_path, "folds", "/dev/zero", "-k", "2", "-o", "out.csv")
+
+
+def test_leaving_out_each_of_10_000_subjects(tmp_path):
+    rows = "".join(f"{n},S{n // 3},{'ab'[n % 2]}\n" for n in range(30_000))
+    write_tree(tmp_path, {"a.csv": "id,subject,label\n" + rows})
+    words = ["folds", "a.csv", "--loso", "-o", "out.csv"]
+    subprocess.run([sys.executable, "-c", CAPPED, *words], cwd=tmp_path, check=True)
+    header, *_, last = (tmp_path / "out.csv").read_text().splitlines()
+    assert (header.split(",")[-1], last.split(",")[-1]) == ("fold", "9999")
+    assert_refused(tmp_path, *words, "--force", "--val", "0.1")

@@ -35,7 +35,7 @@ def test_the_loader_gives_nchw_tensors_of_the_batches(converted):
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_workers_read_rightly_after_the_parent_has(converted, method):
     view = converted("ckplus")[::5]
-    dataset = Dataset(view, v2.Resize((20, 20)), tensors=True)
+    dataset = Dataset(view, v2.Resize((20, 20)), tensors=True, columns=["id"])
     next(view.batches(4, size=32))
     wanted = {
         sample["id"]: sample["image"] for sample in map(dataset.__getitem__, range(len(dataset)))

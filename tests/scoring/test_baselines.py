@@ -3,6 +3,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ferdata
@@ -44,7 +45,7 @@ def test_each_baseline_beats_chance_on_unseen_subjects(converted, features):
     ],
 )
 def test_any_kind_of_protocol_goes_from_baseline_to_score(
-    converted, cli, datasets, protocol, features
+    converted, cli, tmp_path, datasets, protocol, features
 ):
     files = [converted(dataset).path for dataset in datasets]
     lines = cli(
@@ -52,7 +53,10 @@ def test_any_kind_of_protocol_goes_from_baseline_to_score(
     ).stdout.splitlines()
     score = json.loads(cli(*lines[-1].split()[1:], "--json").stdout)
     assert score["protocol"] == protocol
-    assert score["metrics"][score["metric"]] > 0
+    columns = pd.read_csv(tmp_path / "a.csv").select_dtypes("number")
+    assert (len(columns), list(columns)) == (score["samples"], list(score["per_label"]))
+    assert (columns.nunique() > 1).any()
+    assert np.isfinite(score["metrics"][score["metric"]])
 
 
 def test_a_prediction_depends_on_no_other_test_row_and_no_test_label(converted):

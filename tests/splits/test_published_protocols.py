@@ -3,9 +3,11 @@
 FER2013's are in test_ferplus_protocols.py.
 """
 
+import shutil
 import zipfile
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from msgspec import structs
@@ -15,7 +17,7 @@ import ferdata
 from ferdata import FerdataError, manifests, splits
 from ferdata.errors import PartialCopyError
 from ferdata.splits.imbalance import au_weights
-from ferdata.store import Column, Metadata, Store, labels_checksum, text_array
+from ferdata.store import Column, Metadata, Store, labels_checksum, schema, text_array
 from ferdata.table import Table, Target
 from ferdata.vocabulary import EXPRESSIONS
 
@@ -467,3 +469,86 @@ def test_folds_without_a_protocol_take_the_labelled_rows(ckplus):
     folds = ckplus.folds(5)
     assert np.bincount(np.concatenate([fold.test.array("target") for fold in folds])).sum() == 327
     assert "without a label" in folds.notes[0]
+
+
+def edited(data, tmp_path, change, as_first_release=False):
+    path = shutil.copy(data.path, tmp_path / "edited.h5")
+    with h5py.File(path, "r+") as file:
+        if as_first_release:
+            del file.attrs["labels_checksum"]
+            file.attrs["checksum"] = schema.checksum(file)
+        change(file)
+    return ferdata.open(path)
+
+
+def swap_two(name):
+    """Every count stays as it was."""
+
+    def change(file):
+        values = file[name][:]
+        file[name][0], file[name][2000] = values[2000], values[0]
+
+    return change
+
+
+@pytest.mark.parametrize("as_first_release", [False, True])
+def test_labels_that_were_edited_are_not_comparable(rafdb, tmp_path, as_first_release):
+    assert edited(rafdb, tmp_path, len, as_first_release).split("rafdb-li2017").comparable
+    data = edited(rafdb, tmp_path, swap_two("labels/expression"), as_first_release)
+    with pytest.raises(PartialCopyError, match="altered after its conversion"):
+        data.split("rafdb-li2017")
+    assert not data.split("rafdb-li2017", allow_partial=True).comparable
+
+
+def test_nor_are_edited_subjects_or_class_names(disfa, rafdb, tmp_path):
+    def rename(file):
+        file["labels/expression"].attrs["classes"] = [*EXPRESSIONS[:8], "a", "b", "c"]
+
+    def swap_subjects(file):
+        file["samples/subject"][0], file["samples/subject"][-1] = b"SN032", b"SN001"
+
+    assert not edited(rafdb, tmp_path, rename).split("rafdb-li2017", allow_partial=True).comparable
+    swapped = edited(disfa, tmp_path, swap_subjects)
+    assert not swapped.split("disfa-luo2022", allow_partial=True).comparable
+
+
+def test_only_a_papers_protocol_is_comparable(rafdb, ckplus, tmp_path):
+    own = tmp_path / "mine.toml"
+    own.write_text((manifests.files.ROOT / "protocols/rafdb-li2017.toml").read_text())
+    for folds in (rafdb.split(own), rafdb.split("cross-dataset", ckplus)):
+        assert not folds.comparable
+        assert any("not a paper's" in note for note in folds.notes)
+
+
+def test_equal_counts_are_not_taken_for_equal_rows(rafdb, ck48):
+    with pytest.raises(FerdataError, match="repeats 1 sample"):
+        rafdb[np.r_[0, 0, 2 : len(rafdb)]].split("rafdb-li2017")
+    # Without the subjects who show only contempt, the others move to other folds.
+    with pytest.raises(PartialCopyError, match="106 here, 118 published"):
+        ck48[ck48.table.expression != "contempt"].split("ckplus-10fold-6class")
+
+
+def test_a_protocol_of_sequences_needs_their_frames(ck48):
+    assert ck48.split("ckplus-lucey2010").comparable
+    with pytest.raises(PartialCopyError, match="327 sequences without all the frames"):
+        ck48.split("ckplus-10fold-clips")
+
+
+def test_another_camera_than_the_papers_is_not_comparable(disfa, tmp_path):
+    (path,) = ferdata.convert(
+        disfa.path.with_name("download.zip"), tmp_path / "a.h5", camera="right"
+    )
+    assert not ferdata.open(path).split("disfa-luo2022").comparable
+
+
+def test_a_comparable_split_that_was_cut_is_refused(rafdb, tmp_path):
+    rafdb.split("rafdb-li2017").save(path := tmp_path / "a.csv")
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:4000]))
+    with pytest.raises(FerdataError, match="lacks 11,340 rows"):
+        rafdb.load_split(path)
+
+
+def test_attached_columns_leave_the_protocols_comparable(rafdb, tmp_path):
+    table = rafdb.table[["id"]].assign(second_rater="happy", blur=0.5)
+    mine = ferdata.open(ferdata.attach(rafdb, table, tmp_path / "a.h5", origin="model"))
+    assert mine.split("rafdb-li2017").comparable
