@@ -150,7 +150,8 @@ def test_a_part_imports_only_parts_above_it():
         r"^\| `(\w+)` \|", (ROOT / "docs/contributing.md").read_text("utf-8"), re.MULTILINE
     )
     assert sorted(order) == sorted(path.parent.name for path in ROOT.glob("ferdata/*/__init__.py"))
-    for path in ROOT.glob("ferdata/*/*.py"):
-        assert not set(imported(path)) & set(order[order.index(path.parent.name) + 1 :]), path
+    for path in ROOT.glob("ferdata/*/**/*.py"):
+        part = path.relative_to(ROOT).parts[1]
+        assert not set(imported(path)) & set(order[order.index(part) + 1 :]), path
     for path in ROOT.glob("ferdata/[!_]*.py"):
         assert not set(imported(path)) & set(order), path

@@ -16,6 +16,7 @@ from ferdata.evaluation.predictions import join, read_predictions
 from ferdata.evaluation.presentation import Score
 from ferdata.evaluation.resampling import ScoredRows
 from ferdata.evaluation.stored_labels import stored_split
+from ferdata.manifests.protocols import PublishedResult
 from ferdata.own_data import TableLike, UserTable
 from ferdata.splits import TRAIN, VAL, Fold, Folds
 from ferdata.store import Array, Rows
@@ -108,7 +109,7 @@ def score(
         confusion=_confusion(rows),
         skew_normalised=_numbers(rows.skew_normalised(seed), metric) if is_class else None,
         without_leaks=_without_leaks(split, positions, rows, near_duplicates),
-        published=split.protocol.results if split.protocol else (),
+        published=_published_results(split),
         citations=list(dict.fromkeys(about.citation.splitlines())),
         bibtex=about.bibtex,
         notes=notes,
@@ -141,6 +142,12 @@ def _clusters(tested: Dataset) -> tuple[Array, str]:
         return subjects, "subjects"
     clusters = np.where(subjects >= 0, subjects, subjects.max() + 1 + tested.rows())
     return clusters, "rows" if (subjects < 0).all() else "subjects, and rows without one"
+
+
+def _published_results(split: Folds[Dataset]) -> tuple[PublishedResult, ...]:
+    """None for other folds over a protocol's rows: nobody published on those."""
+    protocol = split.protocol
+    return protocol.results if protocol and protocol.name == split.name else ()
 
 
 def _identity(split: Folds[Dataset]) -> str:

@@ -72,6 +72,7 @@ class Pipeline:
         if workers is None:
             workers = min(cores(), _COPYING_THREADS) if only_copies else cores()
         self._job = _job(self._work, workers, only_copies, options.transform)
+        self._has_own_transform = options.transform is not None
         # A large block is shared out, so that the first batch comes soon and few are held.
         self._piece = max(_BLOCK_BYTES // max(pixels, frames.source_bytes), 1)
         self._ahead = 2 * workers
@@ -88,6 +89,8 @@ class Pipeline:
     ) -> Generator[tuple[Request, Array, Array | None], None, None]:
         """Each request, its images, and the matrices that its geometry must follow."""
         started: deque[tuple[Request, Array, int]] = deque()
+        if self._has_own_transform:  # people change its strength from epoch to epoch
+            self._job.send_again()
 
         def tasks() -> Iterator[_Task]:
             for positions, keys in requests:

@@ -83,6 +83,13 @@ class Job(Generic[Item, Result]):
                 threads.shutdown(cancel_futures=True)
                 wait([reply for _, reply in pending if not reply.cancelled()])
 
+    def send_again(self) -> None:
+        """Drop the workers' copies of a function that may have changed since they got them."""
+        for worker in self._installed:
+            worker.drop(self._number)
+        self.may_move |= bool(self._installed)
+        self._installed = {}
+
     def ready_workers(self) -> list[Worker]:
         return [
             worker

@@ -132,8 +132,9 @@ def test_different_splits_of_one_name_never_share_a_column(converted, tmp_path):
         folds = data.folds(loso=True, protocol=name, allow_partial=True)
         guesses = data.table[["id"]].assign(**dict.fromkeys(folds.classes, 1))
         scores.append(ferdata.score(folds, guesses, resamples=0))
-    header = ferdata.results_table(scores, "markdown").splitlines()[0]
+    header = ferdata.results_table(scores, "markdown", metrics="f1").splitlines()[0]
     assert header.count("(not comparable)") == 2
+    assert "published" not in header
 
 
 def test_a_score_has_the_same_identity_with_a_validation_set_and_in_any_order(converted):

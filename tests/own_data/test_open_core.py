@@ -68,7 +68,7 @@ main_labels = ["expression"]
 licence = { text = "Research only.", usage = "unstated", redistribution = "unstated" }
 file_names.pattern = '(?P<id>(?P<subject>[a-z]{2})\.(?P<expression>[a-z]{2})\d)'
 file_names.values.expression = { HA = "happiness", SA = "sadness" }
-columns."labels/expression" = { description = "Asked for", label_type = "category", origin = "posed" }
+columns."labels/expression" = { description = "Asked", label_type = "category", origin = "posed" }
 
 [releases.official]
 title = "the zip"
