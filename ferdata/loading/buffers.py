@@ -30,14 +30,18 @@ class Place:
 class Buffers:
     """Equal slots in one stretch of memory. When all are held, a stretch twice as long follows."""
 
-    def __init__(self, slot_bytes: int, slots: int, *, shared: bool, aligned: bool) -> None:
-        self._slot_bytes = (slot_bytes // _ALIGNMENT + 2) * _ALIGNMENT
+    def __init__(self, slots: int, *, shared: bool, aligned: bool) -> None:
+        self._slot_bytes = 0
         self._slots, self._shared, self._offset = slots, shared, 0 if aligned else 1
         self._free: deque[Place] = deque()
         self._is_started = False
         _all.add(self)
 
     def take(self, shape: tuple[int, ...], dtype: np.dtype[np.generic]) -> tuple[Array, Place]:
+        needed = (math.prod(shape) * dtype.itemsize // _ALIGNMENT + 2) * _ALIGNMENT
+        if needed > self._slot_bytes:
+            self._slot_bytes = needed
+            self.start_afresh()
         if not self._free:
             self._allocate()
         place = self._free.pop()

@@ -80,9 +80,7 @@ class Pipeline:
         slots = min(self._ahead // self._pieces(samples) + _SPARE_SLOTS, -(-total // samples) + 1)
         # Alignment spares TensorFlow and JAX a copy, but costs the JPEG decoder as much.
         aligned = not (frames_only and frames.decodes_in_place)
-        self._buffers = Buffers(
-            samples * example.nbytes, slots, shared=self._job.may_move, aligned=aligned
-        )
+        self._buffers = Buffers(slots, shared=self._job.may_move, aligned=aligned)
 
     def run(
         self, requests: Iterable[Request]

@@ -84,11 +84,10 @@ class Job(Generic[Item, Result]):
                 wait([reply for _, reply in pending if not reply.cancelled()])
 
     def send_again(self) -> None:
-        """Drop the workers' copies of a function that may have changed since they got them."""
-        for worker in self._installed:
-            worker.drop(self._number)
-        self.may_move |= bool(self._installed)
-        self._installed = {}
+        """Give the workers the function as it is now, in case it has been changed."""
+        if self._installed:
+            self._install()
+            wait(self._installed.values())
 
     def ready_workers(self) -> list[Worker]:
         return [
@@ -121,16 +120,20 @@ class Job(Generic[Item, Result]):
         return True, result
 
     def _move(self) -> None:
-        if POOL.seconds_on_threads < SECONDS_BEFORE_STARTING:
-            return
-        self.may_move = False
+        if POOL.seconds_on_threads >= SECONDS_BEFORE_STARTING:
+            self.may_move = False
+            self._install()
+
+    def _install(self) -> None:
+        earlier, self._installed = self._installed, {}
         try:
             payload = _pickled(self._function)
         except Exception:  # a user's transform may hold anything
             return
         for worker in POOL.workers(self.workers):
             self._installed[worker] = worker.ask(INSTALL, self._number, payload)
-            weakref.finalize(self, worker.drop, self._number).atexit = False
+            if worker not in earlier:
+                weakref.finalize(self, worker.drop, self._number).atexit = False
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -11,7 +11,7 @@ import time
 import numpy as np
 import psutil
 import pytest
-from pictures import published_recipes
+from pictures import dataset_of, published_recipes, smooth
 
 import ferdata
 from ferdata import FerdataError
@@ -75,11 +75,13 @@ def test_conversion_and_the_audit_give_the_same(
     assert ferdata.open(path).metadata.checksum == plain.metadata.checksum
     assert (converting := at_once())
 
+    originals = [smooth(64, 64, seed) for seed in range(20)]
+    copies = dataset_of(tmp_path, [*originals, *(image + 9 for image in originals)])
     monkeypatch.setattr(matching, "cores", lambda: 0)
-    alone = ferdata.audit(converted("fer2013")).duplicates.pairs
+    alone = ferdata.audit(copies).duplicates.pairs
     monkeypatch.setattr(matching, "cores", lambda: 3)
-    assert np.array_equal(ferdata.audit(converted("fer2013")).duplicates.pairs, alone)
-    assert len(alone)
+    assert np.array_equal(ferdata.audit(copies).duplicates.pairs, alone)
+    assert len(alone) == 20
     assert at_once() > converting
 
 
@@ -131,9 +133,7 @@ def test_workers_never_read_a_file_that_took_the_place_of_the_open_one(
     converted, tmp_path, at_once
 ):
     data = ferdata.open(path := shutil.copy(converted("rafdb").path, tmp_path / "a.h5"))
-    os.replace(
-        shutil.copy(converted("rafdb", size=100, colour="grey").path, tmp_path / "b.h5"), path
-    )
+    shutil.copy(converted("rafdb", size=100, colour="grey").path, tmp_path / "b.h5").replace(path)
     assert np.array_equal(joined(data.batches(9, threads=2)), converted("rafdb").array("image"))
 
 

@@ -29,7 +29,7 @@ class DeviceEpochs(Epochs):
         augments_there: Whether torch applies the recipe; otherwise OpenCV does, before the copy.
     """
 
-    remade = (*Epochs.remade, "_stream", "_painter", "_resident")
+    remade = (*Epochs.remade, "device", "_stream", "_painter", "_resident")
 
     def __init__(
         self,
@@ -39,9 +39,14 @@ class DeviceEpochs(Epochs):
         device: torch.device,
         augments_there: bool,
     ) -> None:
-        self.device, self._augments_there = device, augments_there
+        self._asked_device, self._augments_there = device, augments_there
         self._served = 0
         super().__init__(table, batch_size, options)
+
+    @cached_property
+    def device(self) -> torch.device:
+        """Plain "cuda" is the GPU in use at the first batch: a trainer sets each rank's late."""
+        return torch.empty(0, device=self._asked_device).device
 
     @property
     def is_resident(self) -> bool:
@@ -65,6 +70,7 @@ class DeviceEpochs(Epochs):
 
     def _blocks(self, requests: Iterable[Request]) -> Generator[dict[str, Any], None, None]:
         threads = 0 if self.options.threads == 0 else 1
+        _ = self._stream  # in this thread, whose GPU is the model's
         with (
             closing(self._from_host(requests)) as blocks,
             closing(threaded(self._on_device, blocks, threads)) as batches,

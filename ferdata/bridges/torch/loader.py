@@ -160,10 +160,7 @@ def _epochs(
 ) -> Epochs:
     if options.seed is None:
         options = replace(options, seed=drawn_seed())
-    try:
-        target = torch.empty(0, device="cpu" if device is None else device).device
-    except (RuntimeError, AssertionError, TypeError) as error:
-        raise FerdataError(f"torch cannot use the device {device!r} here: {error}") from error
+    target = _usable("cpu" if device is None else device)
     if backend is None:
         backend = "opencv" if target.type == "cpu" or options.transform else "torch"
     require_choice("backend", backend, ["torch", "opencv"])
@@ -172,3 +169,13 @@ def _epochs(
     if target.type == "cpu" and backend == "opencv":
         return Epochs(as_dataset(dataset), batch_size, options)
     return DeviceEpochs(as_dataset(dataset), batch_size, options, target, backend == "torch")
+
+
+def _usable(device: torch.device | str | int) -> torch.device:
+    try:
+        target = torch.device(device)
+        if target != torch.device("cuda") or not torch.cuda.is_available():
+            torch.empty(0, device=target)  # on plain "cuda", every rank would start on GPU 0
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise FerdataError(f"torch cannot use the device {device!r} here: {error}") from error
+    return target
