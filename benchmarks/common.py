@@ -66,6 +66,22 @@ def seconds(function: Callable[[], object], rounds: int = 3) -> float:
     return statistics.median(times)
 
 
+def rate(batches, least=1.0):
+    """Images a second over whole epochs."""
+    start, images = time.perf_counter(), 0
+    while time.perf_counter() - start < least:
+        images += sum(map(len, batches))
+    return images / (time.perf_counter() - start)
+
+
+def rates(contenders):
+    """After one epoch each to warm up, the contenders take turns."""
+    for batches in contenders.values():
+        rate(batches, 0.01)
+    rounds = [[rate(batches) for batches in contenders.values()] for _ in range(3)]
+    return dict(zip(contenders, map(round, np.median(rounds, axis=0).tolist()), strict=True))
+
+
 def table(header: list[str], rows: list[list[object]]) -> None:
     print(*aligned([header, *rows]), "", sep="\n", flush=True)
 

@@ -17,7 +17,7 @@ import numpy as np
 import peers
 import simplejpeg
 import torch
-from common import affectnet_tar, encoded, scratch, seconds, table, texture
+from common import affectnet_tar, encoded, rate, rates, scratch, seconds, table, texture
 from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
@@ -27,24 +27,8 @@ from ferdata.bridges.torch import Dataset, Loader
 from ferdata.exporting import folders
 from ferdata.parallel import threaded
 
-COUNT, ROUNDS = 10_240, 3
+COUNT = 10_240
 CHART = Path(__file__).parents[1] / "docs/loading.svg"
-
-
-def rate(batches, least=1.0):
-    """Images a second over whole epochs."""
-    start, images = time.perf_counter(), 0
-    while time.perf_counter() - start < least:
-        images += sum(map(len, batches))
-    return images / (time.perf_counter() - start)
-
-
-def rates(contenders):
-    """After one epoch each to warm up, the contenders take turns."""
-    for batches in contenders.values():
-        rate(batches, 0.01)
-    rounds = [[rate(batches) for batches in contenders.values()] for _ in range(ROUNDS)]
-    return dict(zip(contenders, map(round, np.median(rounds, axis=0).tolist()), strict=True))
 
 
 def ours(data, batch_size=256, make=ferdata.Dataset.batches, **options):
@@ -92,13 +76,6 @@ def headline(inputs):
         rows, pixels = np.arange(start, start + 256), own(threading.current_thread().name)
         return np.take(inputs.array.files[0].images, rows, axis=0, out=pixels, mode="wrap")
 
-    class Bare:
-        def __init__(self, function, items):
-            self.function, self.items = function, items
-
-        def __iter__(self):
-            return threaded(self.function, self.items)
-
     measured = rates(
         {
             "Hugging Face datasets": peers.hugging_face(
@@ -110,15 +87,16 @@ def headline(inputs):
             "torchvision ImageFolder": peers.imagefolder(tree, 256),
             "h5py by sample, array": peers.h5py_by_sample(inputs.array.path, 256),
             "NVIDIA DALI, CPU": peers.dali(tree, 256),
-            "ferdata, encoded, DataLoader": peers.with_workers(
+            "ferdata, decoding, DataLoader": peers.with_workers(
                 Dataset(inputs.encoded), 256, "image"
             ),
-            "ferdata, encoded": ours(inputs.encoded),
-            "ferdata, encoded, PyTorch Loader": ours(inputs.encoded, make=Loader),
-            "limit: decoding alone": Bare(decode_only, range(20)),
+            "ferdata, decoding": ours(inputs.encoded, cache=False),
+            "ferdata, decoding, PyTorch Loader": ours(inputs.encoded, make=Loader, cache=False),
+            "limit: decoding alone": peers.Again(lambda: threaded(decode_only, range(20))),
+            "ferdata, later epochs": ours(inputs.encoded),
             "ferdata, array": ours(inputs.array),
             "ferdata, array, PyTorch Loader": ours(inputs.array, make=Loader),
-            "limit: copying alone": Bare(copy_only, range(0, COUNT, 256)),
+            "limit: copying alone": peers.Again(lambda: threaded(copy_only, range(0, COUNT, 256))),
         }
     )
     bases = measured["torchvision ImageFolder"], measured["NVIDIA DALI, CPU"]
@@ -168,7 +146,7 @@ def pairs(title, cases):
 def work(inputs):
     def case(transform, **options):
         return lambda: (
-            ours(inputs.encoded, **options),
+            ours(inputs.encoded, cache=False, **options),
             peers.imagefolder(inputs.tree, 256, transform),
         )
 
@@ -212,15 +190,15 @@ def others(inputs):
                 peers.imagefolder(exported(small, folder / "48"), 256),
             ),
             "640x490 PNG to 224, batches of 32": lambda: (
-                ours(ckplus, 32, size=224),
+                ours(ckplus, 32, size=224, cache=False),
                 peers.imagefolder(exported(ckplus, folder / "ck"), 32, square),
             ),
             "JPEG, batches of 32": lambda: (
-                ours(inputs.encoded, 32),
+                ours(inputs.encoded, 32, cache=False),
                 peers.imagefolder(inputs.tree, 32),
             ),
             "JPEG, batches of 1": lambda: (
-                ours(inputs.encoded, 1),
+                ours(inputs.encoded, 1, cache=False),
                 peers.imagefolder(inputs.tree, 1),
             ),
         },
@@ -282,7 +260,11 @@ def tensorflow(inputs):
     measured = rates({"tf.data, decoding files": peers.tf_data(inputs.tree, 256)})
     for name, data in (("ferdata, encoded", inputs.encoded), ("ferdata, array", inputs.array)):
         measured |= rates(
-            {name: peers.Epochs(dataset(data, 256, shuffle=True), lambda batch: batch[0])}
+            {
+                name: peers.Epochs(
+                    dataset(data, 256, shuffle=True, cache=False), lambda batch: batch[0]
+                )
+            }
         )
     base = measured["tf.data, decoding files"]
     table(

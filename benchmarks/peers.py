@@ -4,8 +4,10 @@ Each gives an iterable of batches of images, to loop over once an epoch.
 """
 
 import os
+from functools import partial
 from pathlib import Path
 
+import cv2
 import h5py
 import torch
 from torch.utils.data import DataLoader
@@ -23,6 +25,16 @@ class Epochs:
         return map(self.pick, self.iterable)
 
 
+class Again:
+    """Each loop over it calls a function for an iterator."""
+
+    def __init__(self, start):
+        self.start = start
+
+    def __iter__(self):
+        return self.start()
+
+
 def with_workers(dataset, batch_size, key=0, shuffle=True):
     loader = DataLoader(
         dataset, batch_size, shuffle=shuffle, num_workers=CORES, persistent_workers=True
@@ -32,6 +44,40 @@ def with_workers(dataset, batch_size, key=0, shuffle=True):
 
 def imagefolder(folder: Path, batch_size, transform=None):
     return with_workers(ImageFolder(folder, transform, loader=decode_image), batch_size)
+
+
+def albumentations(folder: Path, batch_size, recipe):
+    def transform(image):
+        cv2.setNumThreads(0)  # as Albumentations advises for a DataLoader's workers
+        return torch.from_numpy(recipe(image=image)["image"])
+
+    images = ImageFolder(folder, transform, loader=partial(cv2.imread, flags=cv2.IMREAD_COLOR_RGB))
+    return with_workers(images, batch_size)
+
+
+def ffcv(folder: Path, batch_size, augmented=False):
+    """It cannot rotate, so its recipe is a resized crop, a flip, jitter and a cutout."""
+    from ffcv import transforms
+    from ffcv.fields import IntField, RGBImageField, decoders
+    from ffcv.loader import Loader, OrderOption
+    from ffcv.writer import DatasetWriter
+
+    path = str(folder.with_suffix(".beton"))
+    fields = {"image": RGBImageField("jpg", jpeg_quality=90), "label": IntField()}
+    DatasetWriter(path, fields, num_workers=CORES).from_indexed_dataset(ImageFolder(folder))
+    steps = [decoders.SimpleRGBImageDecoder()]
+    if augmented:
+        steps = [
+            decoders.RandomResizedCropRGBImageDecoder((224, 224), (0.8, 1)),
+            transforms.RandomHorizontalFlip(),
+            transforms.RandomBrightness(0.25, 1),
+            transforms.RandomContrast(0.25, 1),
+            transforms.RandomSaturation(0.25, 1),
+            transforms.Cutout(64),
+        ]
+    pipelines = {"image": [*steps, transforms.ToTensor()]}
+    loader = Loader(path, batch_size, CORES, order=OrderOption.RANDOM, pipelines=pipelines)
+    return Epochs(loader, lambda batch: batch[0])
 
 
 def webdataset(folder: Path, batch_size):

@@ -1,6 +1,5 @@
 """ferdata.augment against torchvision, and its torch form against its OpenCV form."""
 
-import albumentations
 import numpy as np
 import pytest
 import torch
@@ -199,7 +198,10 @@ def test_the_torch_form_gives_the_opencv_forms_pixels(faces, name, colour):
     assert loaders[1]._epochs.is_resident
 
 
-def test_albumentations_as_a_transform(faces):
+def test_albumentations_as_a_transform(faces, monkeypatch):
+    monkeypatch.setenv("NO_ALBUMENTATIONS_UPDATE", "1")
+    import albumentations
+
     recipe = albumentations.Compose(
         [albumentations.HorizontalFlip(p=1), albumentations.Resize(9, 7)]
     )
