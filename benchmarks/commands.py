@@ -107,6 +107,7 @@ def measure(folder: Path, download: Path, protocol: str) -> dict[str, str]:
         "identify": [download],
         **{name: [file] for name in ("info", "verify", "check")},
         "convert --size 24": has_images and [file, "-o", folder / "small.h5"],
+        "attach": [file, guesses, "-o", folder / "attached.h5"],
         "split": [file, *named, "-o", folder / "split.csv"],
         "folds -k 5": has_subjects and [file, "-o", folder / "folds.csv"],
         "audit": [file, "--split", folder / "split.csv"],
@@ -122,7 +123,8 @@ def measure(folder: Path, download: Path, protocol: str) -> dict[str, str]:
         "parquet",
         *["imagefolder", "webdataset", "croissant"] * has_images,
     ):
-        commands[f"export --format {format}"] = [file, "-o", folder / format]
+        name = f"export.{format}" if format in ("npz", "csv") else format
+        commands[f"export --format {format}"] = [file, "-o", folder / name]
     for name, words in commands.items():
         if words is not False:
             timed(name, *FERDATA, *name.split(), *words)

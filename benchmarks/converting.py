@@ -1,9 +1,10 @@
 """Conversion against the scripts that people write.
 
-python benchmarks/converting.py [fer2013 affectnet disfa scale]
+python benchmarks/converting.py [fer2013 affectnet disfa scale own cores]
 """
 
 import json
+import os
 import sys
 import zipfile
 from pathlib import Path
@@ -125,8 +126,52 @@ def scale(folder: Path) -> None:
     table(["", "convert, s", "peak MB", "identify, s"], rows)
 
 
+def own(folder: Path) -> None:
+    """One folder of images: as a copy of AffectNet, and as a lab's own."""
+    faces = [encoded(texture(100, 100, seed)) for seed in range(200)]
+    for count in (1000, 300_000):
+        (images := folder / str(count) / "happy").mkdir(parents=True)
+        names = [f"image{n:07}.jpg" for n in range(count)]
+        for n, name in enumerate(names):
+            (images / name).write_bytes(faces[n % len(faces)])
+        rows = "".join(f"{name};P{n % 99};happy\n" for n, name in enumerate(names))
+        (labels := folder / "lab.csv").write_text(f"file;subject;emotion\n{rows}")
+        create = [*FERDATA, "create", labels, "--images", images, "--name", "lab", "--force"]
+        print(f"{count:,} JPEGs of 100x100")
+        race(
+            {
+                "convert": convert(images.parent, "--storage", "encoded"),
+                "create": [*create, "-o", folder / "lab.h5", "--storage", "encoded"],
+            }
+        )
+
+
+def cores(folder: Path) -> None:
+    """Whole commands on two cores, and on more."""
+    face = next(iter(synthetic.download("affectnet", folder / "one", size=2).values())).landmarks
+    faces = [encoded(texture(224, 224, seed), quality=90) for seed in range(512)]
+    # A byte after a JPEG's end changes no pixel, and makes exact copies near ones.
+    faces = [faces[n % 512] + str(n).encode() for n in range(40_960)]
+    tar = affectnet_tar(folder / "train_set.tar", len(faces), faces, face)
+    file, derived = folder / "file.h5", folder / "aligned.h5"
+    commands = {
+        "convert a tar": ["convert", tar, "-o", file, "--force"],
+        "derive aligned crops": ["convert", file, "-o", derived, "--force"],
+        "audit, all near copies": ["audit", file],
+    }
+    commands["derive aligned crops"] += ["--crop", "aligned", "--size", 112]
+    allowed = sorted(os.sched_getaffinity(0))
+    counts = sorted({*(n for n in (2, 4, 8) if n < len(allowed)), len(allowed)})
+    rows: list[list[object]] = [[name] for name in commands]
+    for count in counts:
+        os.sched_setaffinity(0, allowed[:count])
+        for row, words in zip(rows, commands.values(), strict=True):
+            row.append(f"{run(*FERDATA, *words)[0]:.1f}")
+    table(["40,960 JPEGs, seconds", *(f"{count} cores" for count in counts)], rows)
+
+
 if __name__ == "__main__":
-    for benchmark in (fer2013, affectnet, disfa, scale):
+    for benchmark in (fer2013, affectnet, disfa, scale, own, cores):
         if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with scratch() as folder:
                 benchmark(folder)

@@ -9,7 +9,6 @@ import time
 import warnings
 from importlib.util import find_spec
 
-import albumentations
 import cv2
 import numpy as np
 import peers
@@ -41,6 +40,8 @@ def usual_recipe(t):
 
 
 def usual_albumentations():
+    import albumentations
+
     shift, sides = (-0.08, 0.08), (0.14, 0.5)
     return albumentations.Compose(
         [

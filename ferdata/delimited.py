@@ -121,5 +121,5 @@ def read_text(path: Path) -> str:
     return as_text(read_bytes(path), str(path))
 
 
-def _reader(text: Iterable[str], delimiter: str) -> "Reader":
+def _reader(text: Iterable[str], delimiter: str) -> Reader:
     return csv.reader(text, delimiter=delimiter, skipinitialspace=True)

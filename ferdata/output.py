@@ -131,7 +131,7 @@ class OutputFolder:
         try:
             sizes = dict(json.loads((self.path / CONTENTS).read_bytes()))
             written = (self.path / CONTENTS).stat()
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return sorted(entry.name for entry in self.path.iterdir())
         sizes[CONTENTS] = written.st_size
         return sorted(

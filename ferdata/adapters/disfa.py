@@ -148,7 +148,7 @@ def _read_landmarks(
 
     def parse(data: bytes, member: Member) -> list[Array | float]:
         try:
-            return [points(loadmat(io.BytesIO(data))["pts"], 66)]  # type: ignore[arg-type]
+            return [points(loadmat(io.BytesIO(data))["pts"], 66)]
         except (
             Exception
         ):  # one released file is reported unusable, and SciPy raises all manner of things

@@ -17,7 +17,7 @@ HEAD_BYTES = 4096
 class Member:
     """One file. `name` is its path in its archive or, if it is loose, on disk; always with `/`."""
 
-    archive: "Archive"
+    archive: Archive
     name: str
     size: int
     offset: int

@@ -67,7 +67,7 @@ class SevenZip(Archive):
         with closing(self.stream([member])) as blobs:
             return next(blobs).read(0, HEAD_BYTES)
 
-    def stream(self, members: Sequence[Member]) -> Generator[Blob, None, None]:
+    def stream(self, members: Sequence[Member]) -> Generator[Blob]:
         if self._encrypted and not self._password:
             self._ask_password()
         names = [member.name for member in members] if len(members) <= _MOST_NAMES else []
@@ -104,7 +104,7 @@ class SevenZip(Archive):
                     raise self._error(complaint.decode(errors="replace"))
 
     @contextmanager
-    def _run(self, *switches: str, names: Sequence[str] = ()) -> Iterator["_Output"]:
+    def _run(self, *switches: str, names: Sequence[str] = ()) -> Iterator[_Output]:
         command = [self._program, *switches, "-sccUTF-8", "-spd", "--", str(self._on_disk), *names]
         # In a session of its own it has no terminal, and so takes the password from its input.
         with (

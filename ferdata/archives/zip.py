@@ -1,7 +1,7 @@
 """Zip, in one file, cut into slices or spanned.
 
-The directory is read here, an entry at a time, because `zipfile` loads all of it first: over a
-gigabyte for the 1.9 million members of AffectNet+.
+The directory is read here, an entry at a time, because `zipfile` loads all of it first: an
+object for each of the 1.9 million members of AffectNet+.
 """
 
 import struct
@@ -38,7 +38,7 @@ class Zip(Archive):
         self._starts, self._directory, self._count = starts, directory, count
 
     @classmethod
-    def of(cls, volumes: Sequence[Blob]) -> "Zip | None":
+    def of(cls, volumes: Sequence[Blob]) -> Zip | None:
         """The zip that these volumes make, or None if they are not exactly one whole zip."""
         joined = Joined(volumes)
         blob, starts = (volumes[0] if len(volumes) == 1 else joined), joined.starts
@@ -55,7 +55,7 @@ class Zip(Archive):
                 end = starts[disk] + offset
                 _, disk, count, size, offset = _END64.unpack(blob.read(end, _END64.size))
             start = starts[disk] + offset
-        except (IndexError, struct.error):
+        except IndexError, struct.error:
             return None
         return cls(blob, starts, range(start, end), count) if start + size == end else None
 

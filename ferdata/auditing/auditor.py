@@ -30,7 +30,7 @@ def audit(
     folds: SplitLike | None = None,
     *,
     threshold: float = THRESHOLD,
-) -> "Audit":
+) -> Audit:
     """Find duplicates and blank images, and the leaks of a split.
 
     Args:

@@ -52,7 +52,7 @@ def of_images(data: Table, duplicates: Duplicates) -> Iterator[Finding]:
     if len(duplicates.pairs):
         paired = np.isin(near, near[duplicates.pairs])
         message = (
-            f"{counted(paired.sum(), 'sample')} with a near duplicate, "
+            f"{counted(int(paired.sum()), 'sample')} with a near duplicate, "
             f"in {counted(len(np.unique(near[paired])), 'group')}"
         )
         yield _finding("near duplicates", False, data, paired, message)

@@ -53,7 +53,7 @@ class Draws:
     _taken: int = 0
 
     @classmethod
-    def of(cls, keys: Array, sizes: Array, normalisation: Normalisation | None = None) -> "Draws":
+    def of(cls, keys: Array, sizes: Array, normalisation: Normalisation | None = None) -> Draws:
         return cls(keys, sizes.astype(float), np.tile(np.eye(3), (len(keys), 1, 1)), normalisation)
 
     def __len__(self) -> int:

@@ -21,7 +21,7 @@ class Transform(ABC):
     def draw(self, draws: Draws, where: Array) -> None:
         """Add its numbers, for the samples of a mask."""
 
-    def steps(self) -> Iterator["Transform"]:
+    def steps(self) -> Iterator[Transform]:
         """Itself, and all that it holds."""
         yield self
 

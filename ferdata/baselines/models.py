@@ -48,7 +48,8 @@ def fit_predict(train: Array, target: Target, test: Array, standardise: bool) ->
 def prepared(train: Array, test: Array, standardise: bool) -> tuple[Array, Array]:
     """Centred on the training mean, which also stands for a sample without features."""
     known = train[~np.isnan(train[:, 0])] if np.isnan(train[:, 0]).any() else train
-    mean, scale = known.mean(0), np.float32(1)
+    mean = known.mean(0)
+    scale: Array = np.ones(1, np.float32)
     if standardise:
         spread = known.std(0)
         scale = (spread + 0.1 * spread.mean() + 1e-9) * np.float32(np.sqrt(train.shape[1]))

@@ -25,8 +25,8 @@ AllowPartial = Annotated[
 
 
 def chosen_split(
-    files: "list[ferdata.Dataset]", protocol: str | None, split: Path | None, allow_partial: bool
-) -> "ferdata.Folds[ferdata.Dataset] | None":
+    files: list[ferdata.Dataset], protocol: str | None, split: Path | None, allow_partial: bool
+) -> ferdata.Folds[ferdata.Dataset] | None:
     if not (protocol or split):
         return None
     if len(files) > 2:
@@ -38,8 +38,8 @@ def chosen_split(
 
 
 def marked_split(
-    files: "list[ferdata.Dataset]", protocol: str | None, split: Path | None, allow_partial: bool
-) -> "ferdata.Folds[ferdata.Dataset] | None":
+    files: list[ferdata.Dataset], protocol: str | None, split: Path | None, allow_partial: bool
+) -> ferdata.Folds[ferdata.Dataset] | None:
     """For commands whose output says that a copy is partial, so that they need not refuse it."""
     try:
         return chosen_split(files, protocol, split, allow_partial)

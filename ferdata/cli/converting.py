@@ -81,7 +81,7 @@ def convert(
         raise typer.Exit(1)
 
 
-def next_steps(data: "ferdata.Dataset", path: Path) -> str:
+def next_steps(data: ferdata.Dataset, path: Path) -> str:
     from ferdata.splits import usual_protocol
 
     steps = []

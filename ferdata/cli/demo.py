@@ -47,7 +47,7 @@ def demo(
     )
 
 
-def _try(data: "ferdata.Dataset", splits: Path) -> list[object]:
+def _try(data: ferdata.Dataset, splits: Path) -> list[object]:
     """Save the dataset's first split, load a batch, and return a row that shows both."""
     from ferdata.splits import usual_protocol
 

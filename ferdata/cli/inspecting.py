@@ -35,7 +35,7 @@ def identify(
     show(result, "\n".join(lines), json)
 
 
-def _download_text(download: "Download", paths: list[Path]) -> list[str]:
+def _download_text(download: Download, paths: list[Path]) -> list[str]:
     fields = []
     for holds, places in download.found.items():
         fields.append(("found", f"{holds}: {some(places)}" if places else holds))
@@ -96,7 +96,7 @@ def check(files: Files, json: Json = False) -> None:
     )
 
 
-def file_facts(data: "ferdata.Dataset") -> dict[str, Any]:
+def file_facts(data: ferdata.Dataset) -> dict[str, Any]:
     from msgspec import structs
 
     columns = {name: data.attributes(name) for name in data.columns}
@@ -104,7 +104,7 @@ def file_facts(data: "ferdata.Dataset") -> dict[str, Any]:
     return facts | structs.asdict(data.metadata) | {"excluded": data.excluded}
 
 
-def file_text(data: "ferdata.Dataset") -> str:
+def file_text(data: ferdata.Dataset) -> str:
     about, by_reason = data.metadata, defaultdict(list)
     for id_, reason in data.excluded.items():
         by_reason[reason].append(id_)

@@ -120,7 +120,7 @@ def folds(
     _finish(made, out, force, json)
 
 
-def _finish(made: "ferdata.Folds[ferdata.Dataset]", out: Path, force: bool, json: bool) -> None:
+def _finish(made: ferdata.Folds[ferdata.Dataset], out: Path, force: bool, json: bool) -> None:
     from ferdata.splits.balance import describe
 
     made.save(out, force=force)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 from ferdata import manifests
 from ferdata.dataset.dataset import Dataset, as_dataset
@@ -10,8 +9,8 @@ from ferdata.errors import ArgumentError, FerdataError
 from ferdata.paths import PathLike, as_path
 from ferdata.splits import Fold, Folds
 
-DatasetLike: TypeAlias = Dataset | PathLike
-SplitLike: TypeAlias = Folds[Dataset] | Fold[Dataset] | PathLike
+type DatasetLike = Dataset | PathLike
+type SplitLike = Folds[Dataset] | Fold[Dataset] | PathLike
 
 __all__ = ["DatasetLike", "SplitLike", "as_dataset", "as_datasets", "as_folds", "resolve_split"]
 

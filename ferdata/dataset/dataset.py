@@ -75,7 +75,7 @@ class Dataset(Table):
     @overload
     def __getitem__(self, key: int | np.integer[Any]) -> Sample: ...
     @overload
-    def __getitem__(self, key: "slice | Sequence[int] | Array | pd.Series[Any]") -> Self: ...
+    def __getitem__(self, key: slice | Sequence[int] | Array | pd.Series[Any]) -> Self: ...
     def __getitem__(self, key: Any) -> Sample | Self:
         if isinstance(key, int | np.integer) and not isinstance(key, bool):
             return sample_at(self, int(indexing.positions_of(self, [key])[0]))
@@ -136,7 +136,7 @@ class Dataset(Table):
         return tuple(self.facts("au_presence").attrs["action_units"])
 
     @cached_property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """A row for each sample, with the columns that hold one value each."""
         from ferdata.dataset.data_frame import data_frame
 
@@ -273,12 +273,12 @@ class Dataset(Table):
     def split(
         self,
         protocol: PathLike,
-        other: "Dataset | PathLike | None" = None,
+        other: Dataset | PathLike | None = None,
         *,
         val: float | None = None,
         seed: int = 0,
         allow_partial: bool = False,
-    ) -> "Folds[Dataset]":
+    ) -> Folds[Dataset]:
         """The folds of a protocol.
 
         Args:
@@ -309,7 +309,7 @@ class Dataset(Table):
         val: float | None = None,
         protocol: PathLike | None = None,
         allow_partial: bool = False,
-    ) -> "Folds[Dataset]":
+    ) -> Folds[Dataset]:
         """Balanced folds that share no subject.
 
         Args:
@@ -335,10 +335,10 @@ class Dataset(Table):
     def load_split(
         self,
         path: PathLike,
-        other: "Dataset | PathLike | None" = None,
+        other: Dataset | PathLike | None = None,
         *,
         protocol: PathLike | None = None,
-    ) -> "Folds[Dataset]":
+    ) -> Folds[Dataset]:
         """The folds in a split file.
 
         Args:

@@ -1,7 +1,5 @@
 """From some samples to the other frames of their sequences."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from ferdata import splits
@@ -11,10 +9,8 @@ from ferdata.store import Array, Rows
 from ferdata.table import Table, Target
 from ferdata.wording import some
 
-View = TypeVar("View", bound=Table)
 
-
-def first_frames(view: View) -> View:
+def first_frames[View: Table](view: View) -> View:
     """For each sample, its sequence's first frame."""
     everything = view.whole_files()
     sequence, order = _sequences_in_order(everything, view)
@@ -28,7 +24,7 @@ def first_frames(view: View) -> View:
     return everything.take(first)
 
 
-def whole_sequences(view: View) -> View:
+def whole_sequences[View: Table](view: View) -> View:
     """All the files' frames of these samples' sequences, in order."""
     everything = view.whole_files()
     sequence, order = _sequences_in_order(everything, view)

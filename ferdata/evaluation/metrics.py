@@ -26,7 +26,7 @@ class Predicted:
     codes: Array | None  # a class for each row
     values: Array | None  # a score, probability or estimate for each row and label
 
-    def select(self, rows: Array) -> "Predicted":
+    def select(self, rows: Array) -> Predicted:
         return Predicted(
             *(None if each is None else each[rows] for each in (self.codes, self.values))
         )

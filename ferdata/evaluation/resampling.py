@@ -25,7 +25,7 @@ class ScoredRows:
     fold: Array
     cluster: Array  # its subject or, where there are none, its row
 
-    def select(self, rows: Array) -> "ScoredRows":
+    def select(self, rows: Array) -> ScoredRows:
         return ScoredRows(
             self.target.select(rows),
             self.predicted.select(rows),

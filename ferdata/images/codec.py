@@ -148,7 +148,7 @@ def _plain_jpeg_shape(data: Encoded) -> Shape | None:
         return None
     try:
         height, width, colours, _ = simplejpeg.decode_jpeg_header(data)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return None
     check_size(width, height)
     return (height, width, _JPEG_CHANNELS[colours]) if colours in _JPEG_CHANNELS else None

@@ -45,7 +45,7 @@ class Framing:
     channels: int
 
     @classmethod
-    def of(cls, size: int | None, crop: str | None, colour: str) -> "Framing":
+    def of(cls, size: int | None, crop: str | None, colour: str) -> Framing:
         crop = "none" if crop is None else crop
         require_choice("crop", crop, CROPS)
         if str(colour).lower() not in _CHANNELS:

@@ -68,7 +68,7 @@ class Epochs:
             self.next_epoch += 1
         return self._counted(epoch, skip)
 
-    def load(self, items: Iterable[Request]) -> Generator[Batch, None, None]:
+    def load(self, items: Iterable[Request]) -> Generator[Batch]:
         """A batch for each request of items and keys, made ahead of its use."""
         if self._cache and (self._passes or self.options.reorders or self.options.cache):
             self._cache.turn_on()  # a single pass in order, as for a test, would gain nothing
@@ -93,7 +93,7 @@ class Epochs:
         if done < skip + 2 and self.next_epoch == epoch:
             self.next_epoch += 1
 
-    def _batches(self, epoch: int, first: int) -> Generator[Batch, None, None]:
+    def _batches(self, epoch: int, first: int) -> Generator[Batch]:
         items, keys = self.sampler.epoch(self.seed, epoch, self.shard)
         items, keys, size = items[: self.count], keys[: self.count], self.batch_size
         step = self._items_at_once
@@ -104,7 +104,7 @@ class Epochs:
                 for start in range(0, min(step, self.count - at), size):
                     yield {name: values[start : start + size] for name, values in block.items()}
 
-    def _blocks(self, requests: Iterable[Request]) -> Generator[Batch, None, None]:
+    def _blocks(self, requests: Iterable[Request]) -> Generator[Batch]:
         if not self._pipeline:
             yield from (self.columns.load(*request) for request in requests)
             return

@@ -12,7 +12,7 @@ from ferdata.parallel import SharedMemory
 from ferdata.store import Array
 
 _ALIGNMENT = 64  # TensorFlow and JAX copy an array that does not start at a multiple of this
-_all: "weakref.WeakSet[Buffers]" = weakref.WeakSet()
+_all: weakref.WeakSet[Buffers] = weakref.WeakSet()
 
 
 @dataclass(frozen=True)

@@ -34,5 +34,9 @@ class FrameCache:
     def is_on(self) -> bool:
         return bool(self._memory.bytes[-1])
 
+    def keep(self, position: int, frame: Pixels) -> None:
+        self._memory.write(position * frame.size, frame)
+        self.is_filled[position] = True
+
     def turn_on(self) -> None:
         self._memory.bytes[-1] = 1

@@ -158,8 +158,7 @@ class Frames:
                 out[...] = kept[position]
             else:
                 self._render(position, source, square, out)
-                kept[position] = out
-                is_kept[position] = True
+                self._cache.keep(position, out)
             yield out
 
     def _render(self, position: int, source: Any, square: list[float] | None, out: Pixels) -> None:

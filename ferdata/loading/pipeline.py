@@ -82,9 +82,7 @@ class Pipeline:
         aligned = not (frames_only and frames.decodes_in_place)
         self._buffers = Buffers(slots, shared=self._job.may_move, aligned=aligned)
 
-    def run(
-        self, requests: Iterable[Request]
-    ) -> Generator[tuple[Request, Array, Array | None], None, None]:
+    def run(self, requests: Iterable[Request]) -> Generator[tuple[Request, Array, Array | None]]:
         """Each request, its images, and the matrices that its geometry must follow."""
         started: deque[tuple[Request, Array, int]] = deque()
         if self._has_own_transform:  # people change its strength from epoch to epoch

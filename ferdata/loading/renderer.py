@@ -43,7 +43,7 @@ class Renderer:
                 self._table = normalising_table(normalisation, self.channels)
 
     @classmethod
-    def if_wanted(cls, table: Table, options: LoadOptions) -> "Renderer | None":
+    def if_wanted(cls, table: Table, options: LoadOptions) -> Renderer | None:
         """None for no rows, and for a file of labels of which no option asks for pixels."""
         framing = framing_of(table, options.size, options.crop, options.colour)
         asks = framing.size or options.transform or not options.recipe().is_empty
@@ -124,4 +124,4 @@ class Renderer:
         result = np.asarray(result["image"] if isinstance(result, dict) else result)
         if result.ndim not in (2, 3) or result.dtype.kind not in "buif":
             raise FerdataError("A transform must return an image, as an array of H x W x C.")
-        return np.atleast_3d(result)
+        return np.asarray(np.atleast_3d(result))

@@ -2,14 +2,12 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from ferdata.delimited import read_text
 from ferdata.errors import FerdataError
-
-M = TypeVar("M")
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside the package.
@@ -26,7 +24,7 @@ def names(kind: str) -> list[str]:
     return sorted(path.stem for path in (ROOT / kind).glob("*.toml"))
 
 
-def load(path: Path, model: type[M]) -> M:
+def load[M](path: Path, model: type[M]) -> M:
     """Read a manifest; its name is the file's unless it gives one."""
     try:
         return msgspec.convert({"name": path.stem} | _fields(path), model)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.dtypes import StringDType
@@ -24,7 +24,7 @@ from ferdata.vocabulary import CODES, EXPRESSIONS
 if TYPE_CHECKING:
     import pandas as pd
 
-TableLike: TypeAlias = Union[PathLike, Mapping[str, Iterable[Any]], "pd.DataFrame"]
+type TableLike = PathLike | Mapping[str, Iterable[Any]] | pd.DataFrame
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "<na>", "-", "?")
 _TRUTHS = {"true": 1.0, "false": 0.0}
@@ -54,7 +54,7 @@ class UserTable:
     @classmethod
     def read(
         cls, given: TableLike, is_header: Callable[[list[str]], bool], wanted: str
-    ) -> "UserTable":
+    ) -> UserTable:
         """Read a CSV, DataFrame or dict.
 
         Args:

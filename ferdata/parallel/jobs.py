@@ -10,7 +10,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -20,24 +20,21 @@ from ferdata.parallel.pool import POOL, Reply, Worker
 from ferdata.parallel.shared import CAN_SHARE
 from ferdata.parallel.worker import INSTALL, RUN
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 SECONDS_BEFORE_STARTING = 0.75  # of all jobs on threads: about twice what starting workers takes
 SECONDS_BEFORE_INSTALLING = 0.03  # of one job: about what handing it to running workers takes
 _MOST_THREADS = 4  # more only queue for the interpreter, where the calls on each image are short
 _numbers = itertools.count()
 
 
-def threaded(
+def threaded[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`map` on threads alone, for work that spends its time in a few long native calls."""
     workers = cores() if threads is None else threads
     return Job(function, workers, threads=workers, processes=False).map(items)
 
 
-class Job(Generic[Item, Result]):
+class Job[Item, Result]:
     """Runs on threads at first, so that small jobs start at once, and moves to worker processes.
 
     Whatever fails in a worker is done again here, where an error has its context. A function that
@@ -63,7 +60,7 @@ class Job(Generic[Item, Result]):
         self._number, self._seconds = next(_numbers), 0.0
         self._installed: dict[Worker, Reply] = {}
 
-    def map(self, items: Iterable[Item], ahead: int = 0) -> Generator[Result, None, None]:
+    def map(self, items: Iterable[Item], ahead: int = 0) -> Generator[Result]:
         """Results come in order, and only a few items, or `ahead`, are taken early."""
         if self.workers == 0:
             yield from map(self._function, items)

@@ -18,6 +18,8 @@ _START = (
     "sys.path[:] = json.loads(sys.argv[1]); from ferdata.parallel.worker import main; main()"
 )
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# glibc would otherwise map and unmap fresh pages for each large image.
+_KEEP_PAGES = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(32 << 20))
 
 Reply = Future[tuple[bool, Any]]  # whether it went well, and the result
 
@@ -29,7 +31,7 @@ class Worker:
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | _ONE_THREAD | _KEEP_PAGES,
         )
         self.is_alive = True
         self.waiting: deque[Reply] = deque()  # it answers in order

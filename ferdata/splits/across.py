@@ -1,5 +1,6 @@
 """Training on one dataset and testing on another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ferdata import manifests
 from ferdata.errors import FerdataError
 from ferdata.manifests import protocols as spec
-from ferdata.splits.folds import Data, Folds
+from ferdata.splits.folds import Folds
 from ferdata.splits.roles import TEST, TRAIN, UNUSED, VAL, ListedRoles
 from ferdata.splits.running import run_protocol
 from ferdata.store import Array
@@ -26,7 +27,7 @@ class _Side:
     notes: tuple[str, ...] = ()
 
 
-def run_across(
+def run_across[Data: Table](
     protocol: spec.Protocol, datasets: list[Data], allow_partial: bool, keep_untrained: bool = False
 ) -> Folds[Data]:
     """Each file gives the rows and labels of its base protocol, over the classes that both have.
@@ -75,7 +76,7 @@ def run_across(
     return Folds(protocol.name, data, ListedRoles(np.concatenate(roles)), comparable, tuple(notes))
 
 
-def _shares_classes(protocol: spec.Protocol, rule: spec.Across, datasets: list[Data]) -> bool:
+def _shares_classes(protocol: spec.Protocol, rule: spec.Across, datasets: Sequence[Table]) -> bool:
     """Classes if both have them, or else action units."""
     names = [data.name for data in datasets]
     members = [name for data in datasets for name in data.datasets]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, overload
+from typing import Any, Self, overload
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from ferdata.store import Array
 from ferdata.table import Table
 from ferdata.wording import counted
 
-Data = TypeVar("Data", bound=Table)  # for users, always `ferdata.Dataset`
-
 _USUAL_METRICS = {
     "AU presence": Metric(name="f1"),
     "AU intensity": Metric(name="icc"),
@@ -27,7 +25,7 @@ _USUAL_METRICS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Folds(Sequence["Fold[Data]"], Generic[Data]):
+class Folds[Data: Table](Sequence["Fold[Data]"]):
     """The folds of a split. Printing it shows their sizes and balance.
 
     Attributes:
@@ -57,10 +55,10 @@ class Folds(Sequence["Fold[Data]"], Generic[Data]):
         return len(self.roles)
 
     @overload
-    def __getitem__(self, index: int) -> "Fold[Data]": ...
+    def __getitem__(self, index: int) -> Fold[Data]: ...
     @overload
-    def __getitem__(self, index: slice) -> "list[Fold[Data]]": ...
-    def __getitem__(self, index: Any) -> "Fold[Data] | list[Fold[Data]]":
+    def __getitem__(self, index: slice) -> list[Fold[Data]]: ...
+    def __getitem__(self, index: Any) -> Fold[Data] | list[Fold[Data]]:
         if isinstance(index, slice):
             return [self[number] for number in range(len(self))[index]]
         if not isinstance(index, int | np.integer):
@@ -152,7 +150,7 @@ class Folds(Sequence["Fold[Data]"], Generic[Data]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fold(Generic[Data]):
+class Fold[Data: Table]:
     """Three views, whose samples have a `target`. Weights and resampling see `train` only.
 
     Attributes:

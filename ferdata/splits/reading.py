@@ -14,7 +14,7 @@ from ferdata.own_data import UserTable
 from ferdata.own_data.reading import read_mapping
 from ferdata.splits.across import run_across
 from ferdata.splits.contradictions import require_same_labels
-from ferdata.splits.folds import Data, Folds
+from ferdata.splits.folds import Folds
 from ferdata.splits.role_columns import read_roles
 from ferdata.splits.roles import TRAIN, VAL, Roles
 from ferdata.splits.running import run_protocol
@@ -36,7 +36,9 @@ class _Header:
     fingerprint: str = ""
 
 
-def load_split(path: Path, datasets: list[Data], protocol: Protocol | None) -> Folds[Data]:
+def load_split[Data: Table](
+    path: Path, datasets: list[Data], protocol: Protocol | None
+) -> Folds[Data]:
     """Roles come from the file; targets from its protocol, the one given, or the stored labels."""
     header, table = _read_json(path) if path.suffix.lower() == ".json" else _read_csv(path)
     _require_fingerprints(path, header, datasets)
@@ -70,7 +72,7 @@ def load_split(path: Path, datasets: list[Data], protocol: Protocol | None) -> F
     return Folds(name, data, roles, comparable, tuple(notes), header.seed, is_variant, 0, (path,))
 
 
-def _require_fingerprints(path: Path, header: _Header, datasets: list[Data]) -> None:
+def _require_fingerprints[Data: Table](path: Path, header: _Header, datasets: list[Data]) -> None:
     recorded = header.fingerprint.split()
     files = [file for data in datasets for file in data.files]
     if recorded and any(file.metadata.fingerprint not in recorded for file in files):
@@ -96,7 +98,7 @@ def _protocol(path: Path, header: _Header, given: Protocol | None) -> Protocol |
     return own or given
 
 
-def _base(
+def _base[Data: Table](
     datasets: list[Data], protocol: Protocol | None, table: UserTable, used: Rows, roles: Roles
 ) -> Folds[Data] | None:
     """The protocol's own split, whose rows the file may list."""
@@ -127,7 +129,7 @@ def _positions(table: UserTable, data: Table, where: str) -> Rows:
     return positions
 
 
-def _require_whole(path: Path, listed: Table, base: Folds[Data]) -> None:
+def _require_whole[Data: Table](path: Path, listed: Table, base: Folds[Data]) -> None:
     """A split that was saved as comparable had every row, but for any that a copy may lack."""
     absent = set(base.data.text("id").tolist()) - set(listed.text("id").tolist())
     for expected in base.protocol.expected if base.protocol else ():

@@ -6,7 +6,7 @@ from ferdata import manifests
 from ferdata.errors import FerdataError, PartialCopyError, require_flags
 from ferdata.manifests import protocols as spec
 from ferdata.splits.comparability import standing
-from ferdata.splits.folds import Data, Folds
+from ferdata.splits.folds import Folds
 from ferdata.splits.protocol_targets import class_column, needed, peaks, protocol_target
 from ferdata.splits.roles import TEST, TRAIN, UNUSED, VAL, CrossValidation, ListedRoles, Roles
 from ferdata.store import Array
@@ -16,7 +16,9 @@ from ferdata.wording import some
 _FRAMES_UP_TO_THE_PEAK = {"peak": 1, "last-three": 3}
 
 
-def run_protocol(protocol: spec.Protocol, data: Data, allow_partial: bool) -> Folds[Data]:
+def run_protocol[Data: Table](
+    protocol: spec.Protocol, data: Data, allow_partial: bool
+) -> Folds[Data]:
     require_flags(allow_partial=allow_partial)
     if isinstance(protocol.folds, spec.Across):
         raise FerdataError(f"{protocol.name} trains on one file and tests on another. Give both.")

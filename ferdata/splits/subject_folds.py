@@ -4,11 +4,11 @@ import numpy as np
 
 from ferdata.errors import FerdataError, require_whole
 from ferdata.randomness import RandomGenerator
-from ferdata.splits.folds import Data, Folds
+from ferdata.splits.folds import Folds
 from ferdata.splits.roles import CrossValidation
 from ferdata.splits.search import assign
 from ferdata.store import Array
-from ferdata.table import Target
+from ferdata.table import Table, Target
 from ferdata.wording import counted
 
 _EFFORT = 300
@@ -16,7 +16,7 @@ _LABEL_IMPORTANCE = 64  # a fold's size has as much as one label
 _ATTEMPTS = 4
 
 
-def make_folds(
+def make_folds[Data: Table](
     data: Data, k: int | None, repeats: int, seed: int, groups: Array | None = None
 ) -> Folds[Data]:
     """Folds of all the rows of `data`, which keep `groups`, by default subjects, together.

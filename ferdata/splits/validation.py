@@ -8,7 +8,7 @@ import numpy as np
 from ferdata.errors import FerdataError, require_whole
 from ferdata.linking import linked
 from ferdata.randomness import RandomGenerator
-from ferdata.splits.folds import Data, Folds
+from ferdata.splits.folds import Folds
 from ferdata.splits.roles import TRAIN, VAL, Roles
 from ferdata.splits.search import assign
 from ferdata.splits.subject_folds import group_counts
@@ -19,7 +19,7 @@ _PARTS = 1000
 _EFFORT = 60  # shared among the folds
 
 
-def with_validation(
+def with_validation[Data: Table](
     folds: Folds[Data], fraction: float | None, seed: int, groups: Array | None = None
 ) -> Folds[Data]:
     """Rows of one of the `groups`, by default of one subject, stay on one side."""

@@ -73,7 +73,7 @@ class Column:
         if not sound:
             raise ValueError(f"{self.path} is not what its attributes say")
 
-    def select(self, rows: Array | slice) -> "Column":
+    def select(self, rows: Array | slice) -> Column:
         return replace(self, values=self.values[rows])
 
     def present(self) -> NDArray[np.bool_]:

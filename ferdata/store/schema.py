@@ -57,7 +57,7 @@ class Metadata(msgspec.Struct, frozen=True, kw_only=True):
     checksum: str = ""
 
     @classmethod
-    def of_own_data(cls, name: str, main_labels: list[str]) -> "Metadata":
+    def of_own_data(cls, name: str, main_labels: list[str]) -> Metadata:
         """With nothing stated but these."""
         return cls(
             dataset=name,

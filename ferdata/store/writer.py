@@ -27,7 +27,7 @@ _MOVE_BYTES, _SEND_BYTES = 4 << 20, 32 << 20
 
 
 @contextmanager
-def writing(out: OutputFile, count: int) -> Iterator["Writer"]:
+def writing(out: OutputFile, count: int) -> Iterator[Writer]:
     with out.open() as file:
         guard = _Guard(file)
         with h5py.File(

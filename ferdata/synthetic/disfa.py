@@ -163,7 +163,7 @@ def _landmarks(recordings: Sequence[_Recording]) -> Iterator[Member]:
             if (points := recording.landmarks(frame)) is None:
                 continue
             buffer = io.BytesIO()
-            savemat(buffer, {"pts": points})  # type: ignore[arg-type]  # the stubs know only paths
+            savemat(buffer, {"pts": points})
             stem = (
                 f"l{frame:05d}" if subject in _UNNAMED_LANDMARKS else f"{subject}_{frame - 1:04d}"
             )

@@ -131,7 +131,7 @@ class Pose:
         zoom, roll, x, y = rng.uniform(-spread, spread, 4) * (0.07, 0.14, 0.1, 0.1)
         return cls(complex(np.exp(zoom + 1j * roll)), complex(x, y))
 
-    def then(self, other: "Pose") -> "Pose":
+    def then(self, other: Pose) -> Pose:
         return Pose(self.turn * other.turn, self.shift * other.turn + other.shift)
 
 

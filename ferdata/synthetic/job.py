@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from ferdata.progress import progress
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -52,7 +49,7 @@ class Job:
             truth, shape=(image.height, image.width), thumbnail=thumbnail
         )
 
-    def track(self, items: Sequence[T], unit: str = "image") -> Iterable[T]:
+    def track[T](self, items: Sequence[T], unit: str = "image") -> Iterable[T]:
         with progress(f"Drawing {self.dataset}", len(items), f" {unit}s") as bar:
             for item in items:
                 yield item
@@ -62,10 +59,10 @@ class Job:
         """A seed from which a face can be made again whenever it is needed."""
         return int(self.rng.integers(2**63))
 
-    def shuffled(self, items: Sequence[T]) -> list[T]:
+    def shuffled[T](self, items: Sequence[T]) -> list[T]:
         return [items[index] for index in self.rng.permutation(len(items))]
 
-    def deal(self, weights: Mapping[T, float], count: int) -> list[T]:
+    def deal[T](self, weights: Mapping[T, float], count: int) -> list[T]:
         """Classes in random order: two of each as far as `count` allows, the rest by weight."""
         classes, shares = list(weights), np.array(list(weights.values()))
         certain = (classes * 2)[:count]

@@ -36,7 +36,7 @@ class Table:
         return int(self._starts[-1]) if self.chosen is None else len(self.chosen)
 
     @classmethod
-    def joined(cls, tables: Sequence["Table"], target: Target | None = None) -> Self:
+    def joined(cls, tables: Sequence[Table], target: Target | None = None) -> Self:
         """End to end. A file that several of them hold counts once."""
         files: dict[tuple[object, str], Store] = {}
         starts: dict[tuple[object, str], int] = {}

@@ -24,11 +24,11 @@ class Target:
     likeliest: Array | None = None  # the one class of each row, where the values are weights
 
     @classmethod
-    def none(cls, count: int) -> "Target":
+    def none(cls, count: int) -> Target:
         return cls("none", (), np.zeros((count, 0), np.int8))
 
     @classmethod
-    def of_columns(cls, columns: Sequence[Column]) -> "Target":
+    def of_columns(cls, columns: Sequence[Column]) -> Target:
         """From one column of classes or action units, or from any number of dimensions."""
         first = columns[0]
         label_type = first.attrs.get("label_type")
@@ -42,7 +42,7 @@ class Target:
         return cls("continuous", names, np.column_stack([column.values for column in columns]))
 
     @classmethod
-    def joined(cls, targets: Sequence["Target"]) -> "Target":
+    def joined(cls, targets: Sequence[Target]) -> Target:
         """End to end. They have one kind and the same classes."""
         values = np.concatenate([target.values for target in targets])
         likeliest = [target.likeliest for target in targets if target.likeliest is not None]
@@ -55,7 +55,7 @@ class Target:
         """One class for each row, if the target has that."""
         return self.values if self.kind == "class" else self.likeliest
 
-    def select(self, rows: Array) -> "Target":
+    def select(self, rows: Array) -> Target:
         likeliest = None if self.likeliest is None else self.likeliest[rows]
         return replace(self, values=self.values[rows], likeliest=likeliest)
 
@@ -83,7 +83,7 @@ class Target:
             return np.zeros(len(self.classes)), np.full(len(self.classes), 5)
         return np.nanmin(self.values, 0, initial=-1), np.nanmax(self.values, 0, initial=1)
 
-    def with_classes(self, classes: Sequence[str]) -> "Target":
+    def with_classes(self, classes: Sequence[str]) -> Target:
         """The same labels under another list of names. A class that it lacks becomes unknown."""
         classes = tuple(classes)
         if classes == self.classes:

@@ -46,7 +46,8 @@ def test_only_plain_files_are_replaced(data, tmp_path, name, make):
     before = out.lstat()
     with pytest.raises(FerdataError, match="only plain files"):
         FILES[name](data, out)
-    assert (out.lstat(), (tmp_path / "thesis").read_text()) == (before, "mine")
+    assert os.path.samestat(out.lstat(), before)
+    assert (tmp_path / "thesis").read_text() == "mine"
 
 
 @pytest.mark.parametrize("name", sorted(set(FILES) - {"create.h5"}))

@@ -92,7 +92,7 @@ def test_both_backends_give_the_same_columns_and_clips(converted):
 
 
 def test_frames_without_room_on_the_device_keep_streaming(converted, monkeypatch):
-    monkeypatch.setattr(DeviceEpochs, "_has_room", lambda *_: False)
+    monkeypatch.setattr(DeviceEpochs, "_spare_bytes", lambda _: 0)
     loader = Loader(converted("rafdb"), 16, backend="torch")
     for _ in range(2):
         images = torch.cat([batch["image"] for batch in loader]).permute(0, 2, 3, 1)

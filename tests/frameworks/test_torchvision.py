@@ -182,17 +182,21 @@ FORMS["fill"] = [augment.RandomAffine(30, fill=(200, 9, 90)), augment.GaussianNo
 FORMS["nothing"] = None
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])
 @pytest.mark.parametrize("colour", ["rgb", "grey"])
 @pytest.mark.parametrize("name", FORMS)
-def test_the_torch_form_gives_the_opencv_forms_pixels(faces, name, colour):
+def test_the_torch_form_gives_the_opencv_forms_pixels(faces, name, colour, device):
     options = {"augment": FORMS[name], "colour": colour, "shuffle": True, "seed": 0}
-    loaders = [Loader(faces, 6, backend=backend, **options) for backend in ("opencv", "torch")]
+    loaders = (
+        Loader(faces, 6, **options),
+        Loader(faces, 6, device=device, backend="torch", **options),
+    )
     for _ in range(2):  # streamed, and then kept on the device
         for opencv, other in zip(*map(list, loaders), strict=True):
             assert (opencv["id"], opencv["image"].dtype) == (other["id"], other["image"].dtype)
             assert opencv["image"].shape == other["image"].shape
             level = 1 if other["image"].dtype == torch.uint8 else 1 / 255 / 0.224
-            apart = (opencv["image"].float() - other["image"].float()).abs() / level
+            apart = (opencv["image"].float() - other["image"].float().cpu()).abs() / level
             assert apart.max() < 2.01
             assert apart.mean() < 0.3
     assert loaders[1]._epochs.is_resident

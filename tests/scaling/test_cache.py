@@ -30,7 +30,7 @@ def test_a_loader_made_in_each_epoch_finds_the_frames_and_cannot_spoil_them(data
         for batch in first:
             batch["image"][...] = 0
         first = epoch(data, seed=0)
-        assert all(map(np.array_equal, wanted, [batch["image"] for batch in first]))
+        assert all(map(np.array_equal, wanted, [batch["image"] for batch in first], strict=True))
     assert len(decoded) == len(data)
 
 

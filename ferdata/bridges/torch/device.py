@@ -1,7 +1,8 @@
 """Epochs whose batches are made on a device, or copied there while the model works."""
 
+import math
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +12,15 @@ import torch
 from ferdata.bridges.torch.tensors import as_tensor, to_device
 from ferdata.bridges.torch.with_torch import TorchPainter
 from ferdata.loading import Epochs, LoadOptions, Renderer
-from ferdata.loading.cache import FrameCache
 from ferdata.loading.pipeline import Pipeline, Request
-from ferdata.parallel import threaded
+from ferdata.parallel import spare_memory, threaded
 from ferdata.store import Array
 from ferdata.table import Table
 
 _SHARE_OF_FREE_MEMORY = 2  # half of what is free once the model has had an epoch to take its own
+# Starting a GPU's work on one batch takes longer than the work, so several share a start.
+_BLOCK_VALUES = 80_000_000  # 512 images of 224 x 224 x 3
+_BYTES_FOR_A_VALUE = 64  # as float32 through each step, with blocks made ahead
 
 _Block = tuple[Request, Array | None, Array | None]  # with any images, and the matrices they had
 
@@ -29,7 +32,7 @@ class DeviceEpochs(Epochs):
         augments_there: Whether torch applies the recipe; otherwise OpenCV does, before the copy.
     """
 
-    remade = (*Epochs.remade, "device", "_stream", "_painter", "_resident")
+    remade = (*Epochs.remade, "device", "_stream", "_painter", "_resident", "_batches_at_once")
 
     def __init__(
         self,
@@ -54,7 +57,13 @@ class DeviceEpochs(Epochs):
 
     @property
     def _items_at_once(self) -> int:
-        return self.batch_size
+        return self.batch_size * (self._batches_at_once if self.is_resident else 1)
+
+    @cached_property
+    def _batches_at_once(self) -> int:
+        values = self.renderer.example().size if self.renderer else 1
+        block = min(_BLOCK_VALUES, self._spare_bytes() // _BYTES_FOR_A_VALUE)
+        return max(block // (values * self._frames_in_item * self.batch_size), 1)
 
     @cached_property
     def _pipeline(self) -> Pipeline | None:
@@ -68,7 +77,10 @@ class DeviceEpochs(Epochs):
     def _painter(self) -> TorchPainter:
         return TorchPainter(self.device)
 
-    def _blocks(self, requests: Iterable[Request]) -> Generator[dict[str, Any], None, None]:
+    def _own_stream(self) -> AbstractContextManager[Any]:
+        return torch.cuda.stream(self._stream) if self._stream else nullcontext()
+
+    def _blocks(self, requests: Iterable[Request]) -> Generator[dict[str, Any]]:
         threads = 0 if self.options.threads == 0 else 1
         _ = self._stream  # in this thread, whose GPU is the model's
         with (
@@ -85,7 +97,7 @@ class DeviceEpochs(Epochs):
                 self._served += 1
                 yield batch
 
-    def _from_host(self, requests: Iterable[Request]) -> Generator[_Block, None, None]:
+    def _from_host(self, requests: Iterable[Request]) -> Generator[_Block]:
         has_had_an_epoch = self._served >= len(self)
         if self._pipeline is None or (has_had_an_epoch and self._resident is not None):
             yield from ((request, None, None) for request in requests)
@@ -96,7 +108,7 @@ class DeviceEpochs(Epochs):
         """Queue a batch's work beside the model's. Return it, and the event that ends that work."""
         (positions, keys), _, matrices = block
         batch: dict[str, Any] = {}
-        with torch.cuda.stream(self._stream) if self._stream else nullcontext():
+        with self._own_stream():
             if self.renderer:
                 batch["image"], matrices = self._images(self.renderer, block)
             for name, values in self.columns.load(positions, keys, matrices).items():
@@ -124,23 +136,24 @@ class DeviceEpochs(Epochs):
         if not (pipeline and renderer and self._augments_there) or self.options.cache is False:
             return None
         count, shape = len(self.table), renderer.frames.require_shape()
-        if not self._has_room(count, shape):
+        if count * math.prod(shape) > self._spare_bytes():
             return None
-        with suppress(torch.cuda.OutOfMemoryError):
+        # On the model's stream, torch would cut the frames out of a block that the model reuses.
+        with suppress(torch.cuda.OutOfMemoryError), self._own_stream():
             frames = torch.empty((count, *shape), dtype=torch.uint8, device=self.device)
             for (positions, _), images, _ in pipeline.run(_in_order(count, pipeline.block)):
                 frames[positions[0] : positions[-1] + 1] = torch.from_numpy(images)
-            if self._stream:
-                self._stream.wait_stream(torch.cuda.current_stream(self.device))
-                frames.record_stream(self._stream)
             return frames
         return None
 
-    def _has_room(self, count: int, shape: tuple[int, ...]) -> bool:
+    def _spare_bytes(self) -> int:
         if self.device.type != "cuda":  # other devices share the machine's memory
-            return FrameCache.fits(count, shape)
+            return spare_memory() // _SHARE_OF_FREE_MEMORY
         free, _ = torch.cuda.mem_get_info(self.device)
-        return bool(count * np.prod(shape) <= free // _SHARE_OF_FREE_MEMORY)
+        # A model will want again what it has handed back with `empty_cache`.
+        peak = torch.cuda.max_memory_allocated(self.device)
+        handed_back = max(peak - torch.cuda.memory_reserved(self.device), 0)
+        return int(free - handed_back) // _SHARE_OF_FREE_MEMORY
 
 
 def _in_order(count: int, step: int) -> Iterator[Request]:
