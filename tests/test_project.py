@@ -43,7 +43,9 @@ def test_the_demo_removes_nothing_of_a_users(cli, tmp_path):
     "page",
     [
         "README.md",
+        "docs/own-data.md",
         "docs/loading.md",
+        "docs/augmentation.md",
         "docs/splits.md",
         "docs/own-protocols.md",
         "docs/auditing.md",
@@ -102,6 +104,17 @@ def test_the_format_page_is_enough_to_read_a_file(converted, dataset, layout):
     with h5py.File(data.path) as file:
         assert page["fingerprint"](file) == data.metadata.fingerprint
         assert page["checksum"](file) == data.metadata.checksum
+
+
+def test_the_format_page_is_enough_to_write_a_file(tmp_path):
+    path, images = tmp_path / "lab.h5", np.arange(192, dtype=np.uint8).reshape(4, 4, 4, 3)
+    write = run_snippets("docs/format.md")["write"]
+    write(path, list("abcé"), list("PPQQ"), images, [0, 1, 1, 0], ["none", "some"])
+    data = ferdata.open(path)
+    assert ferdata.verify(path) == data.metadata.checksum
+    assert np.array_equal(data.array("image"), images)
+    assert (data.label, data.table.pain.tolist()) == ("pain", ["none", "some", "some", "none"])
+    assert sorted("".join(fold.test.array("id")) for fold in data.folds(2)) == ["ab", "cé"]
 
 
 def test_the_generated_pages_are_current():
