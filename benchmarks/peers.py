@@ -3,6 +3,7 @@
 Each gives an iterable of batches of images, to loop over once an epoch.
 """
 
+import multiprocessing
 import os
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,8 @@ from torch.utils.data import DataLoader
 from torchvision.datasets import ImageFolder
 from torchvision.io import decode_image
 
+# Workers start as they did before Python 3.14, which is the quickest way for the peers.
+multiprocessing.set_start_method("fork", force=True)
 CORES = len(os.sched_getaffinity(0))
 
 

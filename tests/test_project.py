@@ -12,7 +12,7 @@ from packing import write_tree
 from pages import ROOT, commands, sections, snippets
 
 import ferdata
-from ferdata import limits, manifests
+from ferdata import limits, synthetic
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -25,9 +25,11 @@ def run_snippets(page):
     return namespace
 
 
-def test_the_demo_covers_every_dataset(demo):
+def test_the_demo_converts_all_its_downloads(demo):
     folder, output = demo
-    assert sorted(path.stem for path in (folder / "data").iterdir()) == manifests.dataset_names()
+    assert sorted(path.stem for path in (folder / "data").iterdir()) == sorted(
+        synthetic.IN_THE_DEMO
+    )
     assert ("DISFA is labels only" in output) == (
         ferdata.open(folder / "data/disfa.h5").storage == "none"
     )
@@ -75,7 +77,9 @@ def test_the_commands_run(demo, cli, tmp_path, page):
     if page.name == "disfa.md":
         pytest.importorskip("av")
     downloads = demo[0] / "downloads"
-    if page.parent.name == "datasets":
+    if page.parent.name == "datasets" and page.stem not in synthetic.IN_THE_DEMO:
+        synthetic.download(page.stem, tmp_path)
+    elif page.parent.name == "datasets":
         shutil.copytree(downloads, tmp_path, dirs_exist_ok=True)
         (tmp_path / "FERPlus").rename(tmp_path / "ferplus")
     elif not any("~/Downloads" in words for words in commands(page)):

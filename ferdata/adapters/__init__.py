@@ -12,7 +12,7 @@ __all__ = ["Adapter", "Parts", "Pattern", "Request", "Samples", "adapter_of"]
 
 def adapter_of(manifest: Manifest) -> Adapter:
     if manifest.file_names:
-        return file_names.adapter(manifest.file_names)
+        return file_names.adapter(manifest.file_names, manifest.errata.renamed)
     module, _, name = manifest.adapter.partition(":")
     adapter: Adapter = getattr(import_module(f"ferdata.adapters.{module}"), name)
     return adapter

@@ -1,18 +1,27 @@
 """CK+: posed sequences from a neutral face to a peak, which alone is labelled. A row is a frame."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from ferdata.adapters.class_folders import CLASS, read_class_folders
+from ferdata.adapters.class_folders import (
+    CLASS,
+    CLASS_OR_NUMBER,
+    OTHER_IMAGES,
+    read_class_folders,
+    read_other_images,
+)
 from ferdata.adapters.contract import IMAGE, Adapter, Parts, Pattern, Request
 from ferdata.adapters.parsing import numbers, pairs, points, whole
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
+from ferdata.errors import FerdataError
 from ferdata.manifests import Manifest
 from ferdata.store import Array
-from ferdata.vocabulary import CODES
+from ferdata.vocabulary import CODES, EXPRESSIONS
+from ferdata.wording import some
 
 _NATIVE = [
     CODES[name]
@@ -31,21 +40,37 @@ _FRAME = r"s\d{3}_\d{3}_0{5}\d{3}"
 _ID_LENGTH = len("S700_003_00000012")
 _IN_SEQUENCE_FOLDER = Pattern(".*", r"(s\d{3})/(\d{3})")
 _HIGHEST_AU = 99
+_SEQUENCE_IN_CLASS = rf"{CLASS}/s\d{{3}}(?:[_/]\d{{3}})?"
 
 PATTERNS = {
-    "frames": Pattern(_FRAME + IMAGE, f"(?!{CLASS}$)[^/]*"),
+    "frames": Pattern(
+        _FRAME + IMAGE, f"^(?!(?:.*/)?(?:{CLASS_OR_NUMBER}|{_SEQUENCE_IN_CLASS})$).*"
+    ),
     "emotions": Pattern(_FRAME + r"(?:_emotion)?\.txt"),
     "facs": Pattern(_FRAME + r"_facs\.txt"),
     "landmarks": Pattern(_FRAME + r"_landmarks\.txt"),
-    "class folders": Pattern(_FRAME + IMAGE, CLASS),
+    "class folders": Pattern(_FRAME + IMAGE, CLASS_OR_NUMBER, class_folders="these names"),
+    "sequences": Pattern(_FRAME + IMAGE, _SEQUENCE_IN_CLASS, class_folders="these names"),
+    "other images": OTHER_IMAGES,
 }
 
 
 def read(parts: Parts, request: Request) -> Samples:
+    if request.release == "other-folders":
+        samples = read_other_images(parts["other images"], request.manifest)
+        samples.notes.append(
+            "These images have lost the names that hold the subject ids, so any split of them "
+            "may have one person on both sides."
+        )
+        return samples
     if request.release == "official":
-        samples = _read_official(parts, request)
+        samples = _read_official(parts, parts["frames"], request)
+    elif request.release == "sequences" and parts["emotions"]:
+        samples = _read_official(parts, parts["sequences"], request)
     else:
-        samples = read_class_folders(parts["class folders"], _named_id)
+        part = "sequences" if request.release == "sequences" else "class folders"
+        samples = read_class_folders(parts[part], _named_id, request.manifest)
+        _label_only_the_peaks(samples)
     samples.add_text("samples/subject", lambda id_: id_[:4])
     samples.add_text("samples/sequence", lambda id_: id_[:8])
     samples.add("samples/frame", np.int32)[:] = [int(id_[9:]) for id_ in samples.ids]
@@ -64,17 +89,27 @@ def read(parts: Parts, request: Request) -> Samples:
     return samples
 
 
-def _read_official(parts: Parts, request: Request) -> Samples:
+def _label_only_the_peaks(samples: Samples) -> None:
+    """A whole sequence begins with a neutral face, whatever its folder is called."""
+    expression, rows = samples.columns["labels/expression"], defaultdict(list)
+    if others := sorted(EXPRESSIONS[code] for code in set(expression.tolist()) - set(_NATIVE)):
+        raise FerdataError(f"This copy has a folder for {some(others)}, which is no class of CK+.")
+    for row, id_ in enumerate(samples.ids):
+        if expression[row] != CODES["neutral"]:
+            rows[id_[:8]].append(row)
+    sequences = [own for own in rows.values() if int(samples.ids[own[0]][9:]) == 1 and len(own) > 1]
+    for own in sequences:
+        expression[own[:-1]] = -1
+    if sequences:
+        samples.notes.append("Of a whole sequence, only the last frame has the folder's class.")
+
+
+def _read_official(parts: Parts, frames: list[Member], request: Request) -> Samples:
     errata = request.manifest.errata
     id_of = partial(_true_id, errata.renamed)
     landmarks = [member for member in parts["landmarks"] if _stem(member) not in errata.ignored]
-    ids = {
-        id_of(member)
-        for member in (*parts["frames"], *parts["emotions"], *parts["facs"], *landmarks)
-    }
-    if not parts[
-        "frames"
-    ]:  # every sequence runs from frame 1 without gaps, so its last frame names the rest
+    ids = {id_of(member) for member in (*frames, *parts["emotions"], *parts["facs"], *landmarks)}
+    if not frames:  # every sequence runs from frame 1 without gaps, so its last names the rest
         last = {id_[:9]: int(id_[9:]) for id_ in sorted(ids)}
         ids = {
             f"{sequence}{frame:08}"
@@ -82,8 +117,8 @@ def _read_official(parts: Parts, request: Request) -> Samples:
             for frame in range(1, count + 1)
         }
     samples = Samples(ids)
-    samples.add_files(parts["frames"], id_of)
-    for member in (*parts["frames"], *parts["emotions"], *parts["facs"], *parts["landmarks"]):
+    samples.add_files(frames, id_of)
+    for member in (*frames, *parts["emotions"], *parts["facs"], *parts["landmarks"]):
         if why := errata.ignored.get(_stem(member)):
             samples.notes.append(f"Ignored {member.basename}: {why}.")
         elif id_of(member) != _named_id(member):
@@ -136,7 +171,7 @@ def _read_facs(
             if meant := slips.get(f"{written:g}"):
                 samples.notes.append(f"Repaired: AU {written:g} of {id_of(member)} is AU{meant}.")
             unit = meant or whole(written, range(1, _HIGHEST_AU + 1))
-            levels[unit] = max(levels[unit], whole(level, range(100)))
+            levels[unit] = max(int(levels[unit]), whole(level, range(100)))
         return [levels]
 
     # As released: -1 where a unit has no line, and 0 where it is present with no intensity coded.

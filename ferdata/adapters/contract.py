@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 from ferdata.adapters.samples import Samples
 from ferdata.archives import IMAGE_SUFFIXES, Member
@@ -20,7 +21,8 @@ class Pattern:
     """Recognises files by their name and the end of their folder's path, in any letter case.
 
     `test` looks inside a file whose name fits. A `weak` pattern would fit other datasets too, so it
-    counts only when its dataset is asked for by name.
+    counts only when its dataset is asked for by name, and nothing else of it is there. A copy in
+    `class_folders` also takes in the images of its tree that have "these names" or "any name".
     """
 
     def __init__(
@@ -30,12 +32,16 @@ class Pattern:
         *,
         test: Callable[[Member], bool] | None = None,
         weak: bool = False,
+        class_folders: Literal["these names", "any name"] | None = None,
     ) -> None:
         self._file = re.compile(file, re.IGNORECASE | re.ASCII).fullmatch
         self._folder = lru_cache(64)(
             re.compile(f"(?:^|/)(?:{folder})$", re.IGNORECASE | re.ASCII).search
         )
-        self.test, self.weak = test, weak
+        self.test, self.weak, self.class_folders = test, weak, class_folders
+
+    def fits_name(self, file: str) -> bool:
+        return self._file(file) is not None
 
     def match(self, name: str) -> tuple[str, ...] | None:
         """The groups of the folder's pattern, then those of the file's."""

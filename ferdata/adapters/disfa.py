@@ -4,14 +4,18 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from ferdata.adapters.contract import COPY, Adapter, Parts, Pattern, Request
+from ferdata import limits
+from ferdata.adapters.contract import COPY, IMAGE, Adapter, Parts, Pattern, Request
+from ferdata.adapters.disfa_frames import add_frames
 from ferdata.adapters.parsing import conflict, pairs, parsing, points, read_labels
 from ferdata.adapters.samples import Samples
-from ferdata.archives import Member
-from ferdata.errors import FerdataError, UnusableError
+from ferdata.archives import Member, read_in_order
+from ferdata.errors import FerdataError, ImageError, UnusableError
+from ferdata.images import probe
 from ferdata.store import Array
 from ferdata.wording import counted, some
 
@@ -24,6 +28,10 @@ PATTERNS = {
     "left": Pattern(rf"leftvideosn\d{{3}}(?:_comp)?{COPY}\.avi"),
     "right": Pattern(rf"rightvideosn\d{{3}}(?:_comp)?{COPY}\.avi"),
     "landmarks": _LANDMARKS,
+    "frames": Pattern(
+        rf"(?:(?:sn\d{{3}}|frame|image|img)[_-]?)?\d{{1,6}}{IMAGE}",
+        r"(?:(?:left|right)video)?sn\d{3}(?:_comp)?",
+    ),
 }
 
 
@@ -31,15 +39,17 @@ def read(parts: Parts, request: Request) -> Samples:
     if not parts["labels"]:
         raise UnusableError("DISFA's labels are missing. Add ActionUnit_Labels.zip.")
     videos = [] if request.labels_only else parts[request.options["camera"]]
+    frames = [] if request.labels_only or request.release != "frames" else parts["frames"]
+    videos = [] if frames else videos
     other = "right" if request.options["camera"] == "left" else "left"
-    if parts[other] and not videos and not request.labels_only:
+    if parts[other] and not (videos or frames) and not request.labels_only:
         raise FerdataError(
             f"DISFA's {request.options['camera']} camera is missing. Add its zip, use the other "
             f"with --camera {other}, "
             "or convert the labels alone with --labels-only."
         )
     units = request.manifest.columns["labels/au_intensity"].action_units
-    levels = _read_levels(parts["labels"], units, {_subject(video) for video in videos})
+    levels = _read_levels(parts["labels"], units, set(map(_subject, videos + frames)))
     ids = [
         f"{subject}_{frame:04}"
         for subject, own in levels.items()
@@ -52,6 +62,8 @@ def read(parts: Parts, request: Request) -> Samples:
     samples.videos = {video: rows[_subject(video)] for video in videos}
     if videos:
         samples.notes.append(f"The frames are from the {request.options['camera']} camera.")
+    if frames:
+        add_frames(samples, frames, _subject, rows, request.options["camera"])
     samples.add_text("samples/subject", lambda id_: id_[:5])
     samples.columns["samples/sequence"] = samples.columns["samples/subject"]
     samples.add("samples/frame", np.int32)[:] = [int(id_[6:]) for id_ in ids]
@@ -63,13 +75,19 @@ def read(parts: Parts, request: Request) -> Samples:
             failed[own[first - 1 : last]] = 1
     if parts["landmarks"]:
         # They were tracked in the left camera's frames.
-        path = (
-            "geometry/landmarks"
-            if request.options["camera"] == "left"
-            else "geometry/original_landmarks"
-        )
+        fit = request.options["camera"] == "left" and _are_whole_frames(frames, request)
+        path = "geometry/landmarks" if fit else "geometry/original_landmarks"
         _read_landmarks(samples, parts["landmarks"], rows, samples.add(path, np.float32, 66, 2))
     return samples
+
+
+def _are_whole_frames(frames: list[Member], request: Request) -> bool:
+    """People often keep only aligned crops."""
+    for _, data in read_in_order(frames[:1], limits.IMAGE_BYTES):
+        with suppress(ImageError):
+            height, width, _ = probe(data)
+            return f"{width}x{height}" in request.manifest.releases["official"].image_sizes
+    return not frames
 
 
 def _subject(member: Member) -> str:

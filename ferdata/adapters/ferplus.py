@@ -12,9 +12,9 @@ from ferdata.adapters.fer2013_csv import partition_of
 from ferdata.adapters.parsing import conflict, read_labels, unreadable, whole
 from ferdata.adapters.samples import Samples
 from ferdata.archives import Member
-from ferdata.errors import FerdataError
+from ferdata.errors import FerdataError, UnusableError
 from ferdata.store import Array, text_array
-from ferdata.vocabulary import CODES
+from ferdata.vocabulary import CODES, partition_in
 from ferdata.wording import some
 
 _COLUMNS = "neutral happiness surprise sadness anger disgust fear contempt unknown nf".split()  # noqa: SIM905
@@ -63,11 +63,7 @@ def join_votes(samples: Samples, parts: Parts) -> None:
                 "those are. Add it: `ferdata fetch ferplus` gets all the files."
             )
         return
-    copies = dict(_read(parts["votes"], _votes_header))
-    member, rows = max(copies.items(), key=lambda copy: any(name for _, name, _ in copy[1]))
-    for other, other_rows in copies.items():
-        if [row[::2] for row in other_rows] != [row[::2] for row in rows]:
-            raise conflict(member, other)
+    member, rows = _listed_votes(parts["votes"])
     partitions = text_array(partition for partition, _, _ in rows)
     votes = np.array([counts for _, _, counts in rows], np.int8).reshape(-1, len(_COLUMNS))
     if why := _misalignment(samples, partitions, votes):
@@ -91,6 +87,62 @@ def join_votes(samples: Samples, parts: Parts) -> None:
                 "unreadable. "
                 "`ferdata fetch ferplus` gets all the files."
             )
+
+
+def read_named_images(images: list[Member], parts: Parts) -> Samples:
+    """What Microsoft's script leaves: a PNG for each name that the votes have."""
+    if not (parts["votes"] or parts["trainer votes"]):
+        raise UnusableError(
+            f"{images[0].path} is an image of FER+, whose labels are missing. Add them: "
+            "`ferdata fetch ferplus` gets all the files."
+        )
+    votes, partitions = _by_name(parts)
+    samples = Samples(partitions)
+    samples.add_files(images, lambda member: _stem(member.basename))
+    samples.add_text("samples/partition", partitions.__getitem__)
+    _add_by_name(samples, votes)
+    return samples
+
+
+def join_votes_by_name(samples: Samples, parts: Parts) -> None:
+    _add_by_name(samples, _by_name(parts)[0])
+
+
+def _by_name(parts: Parts) -> tuple[dict[str, dict[str, tuple[int, ...]]], dict[str, str]]:
+    """Each set's votes for each image's name, and each name's partition."""
+    votes: dict[str, dict[str, tuple[int, ...]]] = defaultdict(dict)
+    partitions, source = dict[str, str](), dict[str, Member]()
+    for member, rows in _read(parts["trainer votes"], _trainer_header):
+        for _, name, counts in rows:
+            if votes["labels/trainer_votes"].setdefault(_stem(name), counts) != counts:
+                raise conflict(source[name], member)
+            source[name] = member
+            partitions[_stem(name)] = partition_in(member.path.split("/")[-2])[0]
+    # Of two rows with one name, the script keeps the later one's image.
+    for partition, name, counts in _listed_votes(parts["votes"])[1] if parts["votes"] else ():
+        if name:
+            votes["labels/votes"][_stem(name)], partitions[_stem(name)] = counts, partition
+    return votes, partitions
+
+
+def _add_by_name(samples: Samples, votes: dict[str, dict[str, tuple[int, ...]]]) -> None:
+    names, missing = [_stem(id_.rpartition("/")[2]) for id_ in samples.ids], [-1] * len(_COLUMNS)
+    for path, own in votes.items():
+        samples.columns[path] = np.array([own.get(name, missing) for name in names], np.int8)
+
+
+def _stem(name: str) -> str:
+    return name.partition(".")[0].lower()
+
+
+def _listed_votes(members: list[Member]) -> tuple[Member, list[Row]]:
+    """Of several copies, which must agree, one that names the images."""
+    copies = dict(_read(members, _votes_header))
+    member, rows = max(copies.items(), key=lambda copy: any(name for _, name, _ in copy[1]))
+    for other, other_rows in copies.items():
+        if [row[::2] for row in other_rows] != [row[::2] for row in rows]:
+            raise conflict(member, other)
+    return member, rows
 
 
 def _misalignment(samples: Samples, partitions: Array, votes: Array) -> str | None:

@@ -1,6 +1,7 @@
 """The adapter of any dataset whose file names say everything. Its manifest gives the pattern."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -14,9 +15,10 @@ from ferdata.store import text_array
 from ferdata.vocabulary import EXPRESSIONS
 
 
-def adapter(names: FileNames) -> Adapter:
+def adapter(names: FileNames, misnamed: Iterable[str]) -> Adapter:
     """Its one part is `images`."""
-    return Adapter({"images": Pattern(f"(?:{names.pattern}){IMAGE}")}, partial(_read, names))
+    stems = "|".join([names.pattern, *map(re.escape, misnamed)])
+    return Adapter({"images": Pattern(f"(?:{stems}){IMAGE}")}, partial(_read, names))
 
 
 def _read(names: FileNames, parts: Parts, request: Request) -> Samples:
@@ -25,6 +27,9 @@ def _read(names: FileNames, parts: Parts, request: Request) -> Samples:
     by_id = {own["id"]: own for own in fields.values()}
     samples = Samples(by_id)
     samples.add_files(fields, lambda member: fields[member]["id"])
+    for member, own in fields.items():
+        if member.basename.rpartition(".")[0].lower() in request.manifest.errata.renamed:
+            samples.notes.append(f"Repaired: {member.basename} is misnamed, and is {own['id']}.")
     paths = {path.partition("/")[2]: path for path in request.manifest.columns}
     for name in sorted(pattern.groupindex.keys() - {"id"}):
         path, values = paths.get(name, f"samples/{name}"), [by_id[id_][name] for id_ in samples.ids]

@@ -1,29 +1,30 @@
 """RAF-DB: crowd-labelled web photos. Its basic and compound sets differ in their names' digits."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ferdata import delimited
-from ferdata.adapters.class_folders import CLASS, folder_name, read_class_folders
-from ferdata.adapters.contract import COPY, IMAGE, Adapter, Parts, Pattern, Request
-from ferdata.adapters.parsing import (
-    conflict,
-    numbers,
-    parsing,
-    points,
-    read_labels,
-    unreadable,
-    whole,
+from ferdata import limits
+from ferdata.adapters.class_folders import (
+    CLASS_OR_NUMBER,
+    OTHER_IMAGES,
+    read_class_folders,
+    read_other_images,
+    require_one_copy,
 )
+from ferdata.adapters.contract import COPY, IMAGE, Adapter, Parts, Pattern, Request
+from ferdata.adapters.name_lists import parse_code, parse_shares, read_entries
+from ferdata.adapters.parsing import numbers, points, whole
 from ferdata.adapters.samples import Samples
-from ferdata.archives import Member, wrong_content
-from ferdata.errors import ArchiveError, FerdataError, UnusableError
-from ferdata.vocabulary import CODES
+from ferdata.archives import Member, read_in_order, wrong_content
+from ferdata.errors import ArchiveError, FerdataError, ImageError, UnusableError
+from ferdata.images import probe
+from ferdata.vocabulary import CODES, EXPRESSIONS
+from ferdata.wording import some
 
 _NATIVE = [
     CODES[name]
@@ -31,12 +32,12 @@ _NATIVE = [
 ]
 _COMPOUND_CLASSES = 11
 _ANY_STEM = re.compile(r"\b(?:train|test)_\d+", re.IGNORECASE)
-_CLASS_FOLDER = rf"(?:\d|{CLASS})"
+_CROP_SIDE, _IMAGES_TO_TELL = 100, 8
 
 
 def _patterns(stem: str) -> dict[str, Pattern]:
     listed = re.compile(rf"\b{stem}(?!\d)".encode(), re.IGNORECASE).search
-    other_folder = f"(?!{_CLASS_FOLDER}$)[^/]*"
+    other_folder = f"(?!{CLASS_OR_NUMBER}$)[^/]*"
 
     def lists_stems(member: Member) -> bool:
         if what := wrong_content(head := member.head()):
@@ -62,14 +63,17 @@ def read(parts: Parts, request: Request, *, compound: bool) -> Samples:
         raise FerdataError(
             "This copy of RAF-DB has aligned images only. Leave out --images original."
         )
+    elif request.release == "other-folders":
+        return read_other_images(parts["other images"], request.manifest)
     else:
         samples = _read_folders(parts, request)
-    samples.images_are_usual = kind == "aligned"
     samples.add_text("samples/partition", lambda id_: id_.partition("_")[0])
     _read_annotations(samples, parts, "geometry/" if kind == "original" else "geometry/original_")
     if parts["distribution"]:
         shares = samples.add("labels/vote_shares", np.float32, len(_NATIVE))
-        for id_, values in _entries(parts["distribution"], _parse_shares).items():
+        for id_, values in read_entries(
+            parts["distribution"], _ANY_STEM, partial(parse_shares, len(_NATIVE))
+        ).items():
             if id_ in samples.row:
                 shares[samples.row[id_]] = values
     return samples
@@ -80,14 +84,58 @@ def _read_official(parts: Parts, request: Request, compound: bool) -> Samples:
         raise UnusableError("RAF-DB's label list is missing. Add EmoLabel/list_patition_label.txt.")
     kind = request.options["images"]
     other = "aligned" if kind == "original" else "original"
-    if parts[other] and not parts[kind] and not request.labels_only:
+    images: dict[str, list[Member]] = {"aligned": list(parts["aligned"]), "original": []}
+    for members in _by_folder(parts["original"]).values():
+        are_crops = _are_renamed_crops(members, beside_crops=bool(parts["aligned"]))
+        images["aligned" if are_crops else "original"] += members
+    if images[other] and not images[kind] and not request.labels_only:
         raise FerdataError(
             f"RAF-DB's {kind} images are missing. Add Image/{kind}.zip, "
             f"or use the others with --images {other}."
         )
     samples = _read_lists(parts["list"], compound)
-    samples.add_files(parts[kind], _id)
+    chosen = _released_crops(samples, images[kind]) if kind == "aligned" else images[kind]
+    samples.add_files(chosen, _id)
     return samples
+
+
+def _by_folder(members: list[Member]) -> dict[str, list[Member]]:
+    folders = defaultdict(list)
+    for member in members:
+        folders[member.path.split("/")[-2].lower()].append(member)
+    return folders
+
+
+def _are_renamed_crops(members: list[Member], beside_crops: bool) -> bool:
+    """Crops have the photos' names once `_aligned` is cut off. Photos differ in size."""
+    folder = members[0].path.split("/")[-2].lower()
+    if re.search("align|crop", folder):
+        return True
+    if "origin" in folder and beside_crops:
+        return False
+    sizes = set()
+    for _, data in read_in_order(members[:_IMAGES_TO_TELL], limits.IMAGE_BYTES):
+        with suppress(ImageError):
+            sizes.add(probe(data)[:2])
+    if "origin" in folder:
+        return sizes == {(_CROP_SIDE, _CROP_SIDE)}
+    return len(sizes) == 1 and all(height == width for height, width in sizes)
+
+
+def _released_crops(samples: Samples, crops: list[Member]) -> list[Member]:
+    """Those with the released names and folder or, failing them, someone's own."""
+    redone = re.compile(r"align\w*[_-]\w+|re-?align\w*|\w*crop\w*")
+    released, others = list[Member](), list[Member]()
+    for folder, members in _by_folder(crops).items():
+        for member in members:
+            is_released = "_aligned" in member.basename.lower() and not redone.fullmatch(folder)
+            (released if is_released else others).append(member)
+    if others:
+        folders = some(list(_by_folder(others)))
+        verdict = "are left out" if released else "stand in for the released ones"
+        samples.notes.append(f"The crops in {folders} were renamed or aligned anew, and {verdict}.")
+        samples.is_repackaged = not released
+    return released or others
 
 
 def _read_folders(parts: Parts, request: Request) -> Samples:
@@ -97,11 +145,17 @@ def _read_folders(parts: Parts, request: Request) -> Samples:
     if tabled >= {_id(image)[:4] for image in images}:
         lists += parts["tables"]
     if lists:
+        require_one_copy(images, request.manifest)
         samples = _read_lists(lists, compound=False)
         samples.add_files(images, _id)
         return samples
-    samples = read_class_folders(images, _id, _folder_codes(images, request))
-    codes = [_NATIVE.index(code) + 1 for code in samples.columns["labels/expression"]]
+    samples = read_class_folders(images, _id, request.manifest)
+    expression = samples.columns["labels/expression"].tolist()
+    if others := sorted(EXPRESSIONS[code] for code in set(expression) - set(_NATIVE)):
+        raise FerdataError(
+            f"This copy has a folder for {some(others)}, which is no class of RAF-DB."
+        )
+    codes = [_NATIVE.index(code) + 1 for code in expression]
     samples.add("labels/native_code", np.int8)[:] = codes
     return samples
 
@@ -112,13 +166,7 @@ def _id(member: Member) -> str:
 
 def _read_lists(members: list[Member], compound: bool) -> Samples:
     allowed = range(1, 1 + (_COMPOUND_CLASSES if compound else len(_NATIVE)))
-
-    def parse(cells: list[str]) -> int:
-        if len(cells) != 1:
-            raise ValueError("it does not hold an image's name and one code")
-        return whole(cells[0], allowed)
-
-    codes = _entries(members, parse)
+    codes = read_entries(members, _ANY_STEM, partial(parse_code, allowed))
     samples = Samples(codes)
     native = samples.add("labels/native_code", np.int8)
     native[:] = [codes[id_] for id_ in samples.ids]
@@ -127,65 +175,6 @@ def _read_lists(members: list[Member], compound: bool) -> Samples:
     else:
         samples.columns["labels/expression"] = np.array(_NATIVE, np.int8)[native - 1]
     return samples
-
-
-def _parse_shares(cells: list[str]) -> list[float]:
-    shares = [float(cell) for cell in cells]
-    if len(shares) != len(_NATIVE) or not all(0 <= share <= 1 for share in shares):
-        raise ValueError(f"it does not hold {len(_NATIVE)} shares from 0 to 1, with decimal points")
-    return shares
-
-
-def _entries(members: list[Member], parse: Callable[[list[str]], Any]) -> dict[str, Any]:
-    """What follows each image's name in some lists, which must agree."""
-    entries: dict[str, Any] = {}
-    source: dict[str, Member] = {}
-    for member, data in read_labels(members):
-        for line, id_, cells in _named_lines(member, data):
-            with parsing(member, line=line):
-                value = parse(cells)
-            if entries.setdefault(id_, value) != value:
-                raise conflict(source[id_], member)
-            source[id_] = member
-    return entries
-
-
-def _named_lines(member: Member, data: bytes) -> Iterator[tuple[int, str, list[str]]]:
-    started = False  # a header or a title may stand above the first name
-    for number, line in enumerate(delimited.lines(delimited.as_text(data, member.path)), 1):
-        cells = re.findall(r"[^\s,;|\"]+", line)
-        at = next((index for index, cell in enumerate(cells) if _ANY_STEM.search(cell)), None)
-        if at is not None:
-            started = True
-            yield number, _ANY_STEM.findall(cells[at])[-1].lower(), cells[at + 1 :]
-        elif cells and started:
-            raise unreadable(member, data, ValueError("it names no image"), number)
-    if not started:
-        raise unreadable(member, data, ValueError("it names no image"))
-
-
-def _folder_codes(images: list[Member], request: Request) -> dict[str, int]:
-    """The folders' classes: by name, by Kaggle's numbers 1 to 7, or by their published sizes."""
-    sizes = Counter(
-        folder for folder, _ in {(folder_name(member), _id(member)) for member in images}
-    )
-    if all(CODES.get(folder) in _NATIVE for folder in sizes):
-        return CODES
-    by_size = {
-        size: CODES[name]
-        for name, size in request.manifest.counts("official").by["expression"].items()
-    }
-    if sorted(sizes.values()) == sorted(by_size):
-        return {folder: by_size[size] for folder, size in sizes.items()}
-    official = {str(number): code for number, code in enumerate(_NATIVE, 1)}
-    if set(sizes) == set(official):
-        return official
-    raise FerdataError(
-        f"This copy of RAF-DB has the folders {', '.join(sorted(sizes))}. Projects number the "
-        "classes in "
-        "different orders, so their meaning is ambiguous. Add list_patition_label.txt, or name "
-        "the folders."
-    )
 
 
 def _read_annotations(samples: Samples, parts: Parts, geometry: str) -> None:
@@ -234,7 +223,10 @@ BASIC = Adapter(
     _BASIC_PATTERNS
     | {
         "distribution": Pattern(rf"distribution_basic{COPY}\.txt"),
-        "class folders": Pattern(f"{_BASIC_STEM}(?:_aligned)?{IMAGE}", _CLASS_FOLDER),
+        "class folders": Pattern(
+            f"{_BASIC_STEM}(?:_aligned)?{IMAGE}", CLASS_OR_NUMBER, class_folders="these names"
+        ),
+        "other images": OTHER_IMAGES,
         "tables": Pattern(rf"(?:train|test)_labels{COPY}\.csv", test=_BASIC_PATTERNS["list"].test),
     },
     partial(read, compound=False),

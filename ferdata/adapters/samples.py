@@ -23,7 +23,7 @@ class Samples:
         self.attributes: dict[str, dict[str, Any]] = {}  # what this copy changes in those
         self.excluded: dict[str, str] = {}
         self.notes: list[str] = []
-        self.images_are_usual = True  # whether they are those of the release's `array_size`
+        self.is_repackaged = False  # whether this copy of an official release was altered
         # The images are in one of these three.
         self.files: dict[Member, int] = {}
         self.videos: dict[Member, range] = {}

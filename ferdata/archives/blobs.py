@@ -42,8 +42,9 @@ class Blob(ABC):
     def verify(self) -> None:  # noqa: B027
         """Read on to the checksum at the end, if there is one."""
 
-    def open(self) -> io.BufferedReader:
-        return io.BufferedReader(_Stream(self), STEP)
+    def open(self, *, seekable: bool = False) -> io.BufferedReader:
+        """A reader that may seek goes to the end first, which is slow in compressed data."""
+        return io.BufferedReader(_Stream(self, seekable), STEP)
 
 
 class File(Blob):
@@ -84,6 +85,26 @@ class Window(Blob):
         if len(data) < count:
             raise cut(self._whole.path, f"it ends inside {self.path.rpartition('/')[2]}")
         return data
+
+
+class InMemory(Blob):
+    def __init__(self, data: bytes, path: str) -> None:
+        self._data, self.size, self.path = data, len(data), path
+
+    def read(self, offset: int, count: int) -> bytes:
+        return self._data[offset : offset + count]
+
+
+class Zeros(Blob):
+    """A hole in a sparse file."""
+
+    path = ""
+
+    def __init__(self, size: int) -> None:
+        self.size = max(size, 0)
+
+    def read(self, offset: int, count: int) -> bytes:
+        return bytes(max(min(count, self.size - offset), 0))
 
 
 class Joined(Blob):
@@ -207,8 +228,17 @@ class Inflated(Blob):
 
 
 class _Stream(io.RawIOBase):
-    def __init__(self, blob: Blob) -> None:
-        self._blob, self._offset = blob, 0
+    def __init__(self, blob: Blob, seekable: bool) -> None:
+        self._blob, self._offset, self._seekable = blob, 0, seekable
+
+    def seekable(self) -> bool:
+        return self._seekable
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_END:
+            offset += self._blob.size
+        self._offset = self._offset + offset if whence == io.SEEK_CUR else offset
+        return self._offset
 
     def readable(self) -> bool:
         return True

@@ -1,25 +1,34 @@
 """Loose files, as the outermost archive."""
 
 import os
-from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from operator import attrgetter
 from pathlib import Path
 
 from ferdata.archives.blobs import Blob, File, read_file
-from ferdata.archives.kinds import JUNK_FOLDERS
+from ferdata.archives.kinds import JUNK_FOLDERS, LEAF_SUFFIXES
 from ferdata.archives.members import HEAD_BYTES, Archive, Member
 from ferdata.errors import FerdataError
 
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
 
 class Disk(Archive):
+    """With `most_alike`, it lists only so many of a folder's small files that differ in numbers.
+
+    Attributes:
+        skipped: One name of each such kind that was left out.
+    """
+
     path = ""
 
-    def __init__(self, roots: Sequence[Path], most_per_folder: int | None = None) -> None:
-        self._roots, self._most = roots, most_per_folder
+    def __init__(self, roots: Sequence[Path], most_alike: int | None = None) -> None:
+        self._roots, self._most_alike = roots, most_alike
         self._order, self._seen = count(), set[str]()
         self.unreadable: list[OSError] = []
-        self.abridged = False
+        self.skipped: list[str] = []
 
     def members(self) -> Iterator[Member]:
         for root in self._roots:
@@ -61,12 +70,21 @@ class Disk(Archive):
         self._seen.add(real)
         try:
             with os.scandir(folder) as scan:
-                entries = sorted(islice(scan, self._most), key=attrgetter("name"))
+                return sorted(self._sample(scan), key=attrgetter("name"))
         except OSError as error:
             self.unreadable.append(error)
             return []
-        self.abridged |= len(entries) == self._most
-        return entries
+
+    def _sample(self, entries: Iterable[os.DirEntry[str]]) -> Iterator[os.DirEntry[str]]:
+        alike = Counter[str]()
+        for entry in entries:
+            if self._most_alike and entry.name.lower().endswith(LEAF_SUFFIXES):
+                alike[kind := entry.name.translate(_NO_DIGITS)] += 1
+                if alike[kind] == self._most_alike:
+                    self.skipped.append(entry.path.replace(os.sep, "/"))
+                if alike[kind] >= self._most_alike:
+                    continue
+            yield entry
 
     def _member(self, path: str, size: int) -> Member:
         return Member(self, path.replace(os.sep, "/"), size, next(self._order))

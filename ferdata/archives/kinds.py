@@ -2,11 +2,20 @@
 
 import re
 
+from ferdata.archives import tar
+
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".gif", ".webp", ".pgm")
 VIDEO_SUFFIXES = (".avi", ".mp4", ".mov", ".mkv", ".wmv")
 # Datasets hold millions of these, so their bytes are not searched for archives.
-LEAF_SUFFIXES = (*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, ".npy", ".json", ".txt", ".mat")
-ARCHIVE_NAME = re.compile(r"\.(zip|tar|t?gz|rar|7z|[zr]\d\d|\d{3})$", re.IGNORECASE)
+LEAF_SUFFIXES = (
+    *(*IMAGE_SUFFIXES, *VIDEO_SUFFIXES, ".npy", ".json", ".txt", ".mat"),
+    *(".cls", ".parquet", ".obj", ".mtl"),
+)
+_PACKED = "zip|tar|t?gz|t?xz|t?bz2|t?zstd?|rar|7z"
+ARCHIVE_NAME = re.compile(
+    rf"\.(({_PACKED})([._-]?(part[._-]?)?(\d+|a[a-z]))?|[zr]\d\d|\d{{3}})$", re.IGNORECASE
+)
+OTHER_ARCHIVES = (".lz", ".lz4", ".lzma", ".lzo", ".br", ".z", ".cab", ".cpio", ".iso", ".arrow")
 
 JUNK_FOLDERS = ("__MACOSX", ".git", ".ipynb_checkpoints", ".AppleDouble", "@eaDir", "$RECYCLE.BIN")
 _JUNK_FILES = ("._", ".DS_Store", "Thumbs.db", "desktop.ini")
@@ -16,6 +25,10 @@ _MAGIC = {
     b"PK\x05\x06": "zip",
     b"PK\x07\x08": "zip",
     b"\x1f\x8b\x08": "gzip",
+    b"\xfd7zXZ\0": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\x50\x2a\x4d\x18": "zstd",  # pzstd begins with a frame to skip
+    **{b"BZh%d1AY" % level: "bzip2" for level in range(1, 10)},
     b"Rar!\x1a\x07": "rar",
     b"7z\xbc\xaf\x27\x1c": "7z",
 }
@@ -29,7 +42,6 @@ _WRONG_CONTENTS = {
     rb"\0{512}": "filled with zeros, as an incomplete download is. Download it again",
     rb"\xff\xfe|\xfe\xff|([ -~]\0){16}": "UTF-16 text. Save it as UTF-8",
     rb"\Z": "empty. Download it again",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed with bzip2, xz or zstd. Unpack it first",
 }
 _LEGIBLE_NAME = re.compile(
     rb"[\w+][\w+./\\ -]{0,255}\.(?:jpe?g|png|avi|npy|json|txt|mat|csv|zip|rar|tar|gz)"
@@ -39,7 +51,8 @@ _LEGIBLE_NAME = re.compile(
 def container(head: bytes) -> str | None:
     if head[257:262] == b"ustar":
         return "tar"
-    return next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), None)
+    marked = next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), None)
+    return marked or ("tar" if tar.is_header(head[:512]) else None)
 
 
 def wrong_content(head: bytes) -> str | None:

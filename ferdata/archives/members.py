@@ -48,6 +48,10 @@ class Archive(ABC):
     def blob(self, member: Member) -> Blob:
         """A member's bytes, to be read in any order."""
 
+    def links(self) -> dict[str, str]:
+        """Once the members are listed: each link's name, and the name that it leads to."""
+        return {}
+
     def head(self, member: Member) -> bytes:
         return self.blob(member).read(0, HEAD_BYTES)
 
@@ -57,6 +61,14 @@ class Archive(ABC):
 
     def read(self, members: Sequence[Member]) -> Iterator[bytes]:
         return (blob.read(0, blob.size) for blob in self.stream(members))
+
+
+def decoded_name(name: bytes) -> str:
+    """Zip's own code page stands in for any other, as it keeps all names apart."""
+    try:
+        return name.decode()
+    except UnicodeDecodeError:
+        return name.decode("cp437")
 
 
 def read_in_order(members: Iterable[Member], most: int) -> Iterator[tuple[Member, bytes]]:

@@ -15,7 +15,7 @@ from typing import IO
 
 from ferdata.archives.blobs import AGAIN, STEP, Blob, Checked, File, Window, damaged
 from ferdata.archives.kinds import ARCHIVE_NAME
-from ferdata.archives.members import HEAD_BYTES, Archive, Member, open_in_order
+from ferdata.archives.members import HEAD_BYTES, Archive, Member, decoded_name, open_in_order
 from ferdata.errors import ArchiveError
 from ferdata.scratch import scratch
 
@@ -23,6 +23,8 @@ AskPassword = Callable[[str], str]  # given the path of a locked archive
 
 PASSWORD_VARIABLE = "FERDATA_PASSWORD"
 _MOST_NAMES = 100  # beyond this, one pass over everything is quicker than 7-Zip's matching of names
+_LINK_MODE = re.compile(rb"\bl[r-][w-]")
+_LINK_FIELDS = (b"Symbolic Link", b"Hard Link", b"Copy Link")
 _GET_IT = (
     "Install it with `conda install -c conda-forge 7zip` or from 7-zip.org and put it on PATH, "
     "or unpack the archive first and give the folder."
@@ -51,6 +53,8 @@ class SevenZip(Archive):
         self._password = os.environ.get(PASSWORD_VARIABLE, "")
         self._encrypted = False
         self._nested: list[Member] = []
+        self._links: dict[str, str] = {}
+        self._names_are_plain = True  # whether 7-Zip would know each one again
         self._size = 0
 
     def members(self) -> Iterator[Member]:
@@ -59,6 +63,10 @@ class SevenZip(Archive):
         except _Locked:  # even the names are encrypted
             self._ask_password()
             yield from self._list()
+
+    def links(self) -> dict[str, str]:
+        """One pass cannot give a file twice, so these lead nowhere."""
+        return self._links
 
     def blob(self, member: Member) -> Blob:
         return File(str(self._nested_on_disk[member]))
@@ -70,7 +78,8 @@ class SevenZip(Archive):
     def stream(self, members: Sequence[Member]) -> Generator[Blob]:
         if self._encrypted and not self._password:
             self._ask_password()
-        names = [member.name for member in members] if len(members) <= _MOST_NAMES else []
+        by_name = self._names_are_plain and len(members) <= _MOST_NAMES
+        names = [member.name for member in members] if by_name else []
         with self._run("x", "-so", names=names) as output:
             pipe, end = _Pipe(output, self.path), 0
             for member in members:
@@ -86,7 +95,9 @@ class SevenZip(Archive):
         with self._run("l", "-slt") as output:
             for fields, is_member in _records(output):
                 if is_member and b"Size" in fields and fields.get(b"Folder") != b"+":
-                    name = fields[b"Path"].decode(errors="replace").replace("\\", "/")
+                    name = decoded_name(fields[b"Path"]).replace("\\", "/")
+                    is_plain = name.isascii() and (os.sep == "\\" or b"\\" not in fields[b"Path"])
+                    self._names_are_plain &= is_plain
                     crc = int(fields[b"CRC"], 16) if fields.get(b"CRC") else None
                     locked = fields.get(b"Encrypted") == b"+"
                     if (
@@ -98,7 +109,10 @@ class SevenZip(Archive):
                     self._encrypted |= locked
                     if ARCHIVE_NAME.search(name):
                         self._nested.append(member)
-                    if not fields.get(b"Attributes", b"").startswith(b"D"):
+                    attributes = fields.get(b"Attributes", b"")
+                    if _LINK_MODE.search(attributes) or any(map(fields.get, _LINK_FIELDS)):
+                        self._links[name] = "/"
+                    elif not attributes.startswith(b"D"):
                         yield member
                 elif complaint := fields.get(b"ERROR"):
                     raise self._error(complaint.decode(errors="replace"))

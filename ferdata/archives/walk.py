@@ -1,29 +1,29 @@
 """From the paths that a user gives to every file in and below them."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from ferdata import limits
-from ferdata.archives import kinds, volumes
-from ferdata.archives.blobs import Blob, Inflated, Joined, cut
+from ferdata.archives import kinds, links, volumes
+from ferdata.archives.blobs import Blob, Joined, cut
 from ferdata.archives.budget import Budget
+from ferdata.archives.compressed import Compressed, decompressed
 from ferdata.archives.folder import Disk
 from ferdata.archives.members import HEAD_BYTES, Archive, Member
 from ferdata.archives.sevenzip import AskPassword, SevenZip
-from ferdata.archives.tar import Gzip, Tar
+from ferdata.archives.tar import Tar
 from ferdata.archives.zip import NeedsSevenZip, Zip
 from ferdata.errors import ArchiveError, FerdataError
 from ferdata.progress import progress
 
-_QUICK_MEMBERS = 30_000
+_QUICK_MEMBERS = 30_000  # of an archive; and of a folder, those named alike
 _QUICK_BYTES = 64 << 20
 _FRONT_BYTES = 1 << 20
-_MEMBER_COST, _ARCHIVE_COST = (
-    1 << 10,
-    1 << 20,
-)  # in bytes of a budget: even empty ones take time and memory
+# In bytes of a budget: even empty ones take time and memory.
+_MEMBER_COST, _ARCHIVE_COST = 1 << 10, 1 << 20
 
 
 @dataclass
@@ -33,19 +33,24 @@ class Problem:
     path: str
     message: str
     names: list[str]
+    is_download: bool = False  # whether it is, or is named as, an archive or a table
 
 
 @dataclass
 class Listing:
+    """Every file, and what stood in the way.
+
+    Attributes:
+        leftovers: Broken archives of which a whole copy is there too.
+        unopened: Names of files that a quick look passed over.
+        abridged: The archives that a quick look did not read to the end.
+    """
+
     members: list[Member] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    leftovers: list[str] = field(
-        default_factory=list
-    )  # broken archives of which a whole copy is there too
-    unopened: list[str] = field(
-        default_factory=list
-    )  # names in archives that a quick look did not open
-    abridged: bool = False  # whether a quick look left anything out
+    leftovers: list[str] = field(default_factory=list)
+    unopened: list[str] = field(default_factory=list)
+    abridged: list[str] = field(default_factory=list)
 
 
 def walk(paths: Sequence[Path], ask: AskPassword | None = None, *, quick: bool = False) -> Listing:
@@ -60,9 +65,7 @@ class _Walk:
         self._candidates: list[Member] = []
         self._bar = progress("Listing")
         self._count = 0
-        self._whole: dict[
-            int, int
-        ] = {}  # the size of each archive that was listed, by a hash of its head
+        self._whole: dict[int, int] = {}  # each listed archive's size, by a hash of its head
         self._broken: list[tuple[int, int, Problem]] = []
         self._budgets: dict[Archive, Budget] = {}
 
@@ -72,10 +75,10 @@ class _Walk:
             given = {path.name for path in paths}
             for member in disk.members():
                 self._add(member, always_sniff=member.basename in given)
-            self._listing.abridged = disk.abridged
+            self._listing.unopened += disk.skipped
             for error in disk.unreadable:
                 message = f"Cannot read {error.filename}: {error.strerror}."
-                self._listing.problems.append(Problem(error.filename, message, []))
+                self._listing.problems.append(Problem(error.filename, message, [], True))
             # Level by level, so that volumes find each other even in different outer archives.
             depth = 0
             while self._candidates:
@@ -105,7 +108,8 @@ class _Walk:
         found, head = list[Member](), b""
         named_archive = kinds.ARCHIVE_NAME.search(member.name)
         if not member.archive.sniffs_cheaply and (self._quick or not named_archive):
-            self._listing.abridged |= bool(named_archive)
+            if named_archive:
+                self._listing.abridged.append(member.path)
             self._listing.members.append(member)
             return
         try:
@@ -113,7 +117,7 @@ class _Walk:
             head = (
                 member.archive.blob(member).read(0, HEAD_BYTES) if named_archive else member.head()
             )
-            if kind := kinds.container(head):
+            if kind := kinds.container(head) or _zip_after_other_data(member):
                 if depth > limits.ARCHIVE_DEPTH:
                     raise ArchiveError(
                         f"{member.path} is nested past the limit of {limits.ARCHIVE_DEPTH}."
@@ -125,11 +129,14 @@ class _Walk:
                 (".html", ".htm")
             ):
                 raise ArchiveError(f"{member.path} is {what}.")
+            elif member.name.lower().endswith(kinds.OTHER_ARCHIVES):
+                raise ArchiveError(
+                    f"{member.path} is packed in a way that ferdata does not read. Unpack it first."
+                )
             elif named_archive:
                 raise ArchiveError(
                     f"{member.path} does not begin like an archive. It is damaged, or is a later "
-                    "volume "
-                    "whose first volume is missing."
+                    "volume whose first volume is missing."
                 )
             else:
                 self._listing.members.append(member)
@@ -137,9 +144,10 @@ class _Walk:
             names = [inner.name for inner in found] or (
                 self._front_names(member) if budget.left >= 0 else []
             )
-            self._broken.append(
-                (hash(head), member.size, Problem(member.path, str(error), [member.name, *names]))
-            )
+            has_the_name = member.name.lower().endswith((".csv", *kinds.OTHER_ARCHIVES))
+            is_download = bool(named_archive or has_the_name or kinds.container(head))
+            problem = Problem(member.path, str(error), [member.name, *names], is_download)
+            self._broken.append((hash(head), member.size, problem))
         else:
             for inner in found:
                 self._add(inner)
@@ -151,15 +159,17 @@ class _Walk:
             self._open_zip(member, later, found, budget)
             return
         parts = [member]
-        while later and volumes.continues(member, later[0]):
+        while later and volumes.continues(parts, later[0]):
             parts.append(later.popleft())
         if kind in ("rar", "7z"):
             self._list(SevenZip(parts, kind, self._ask), found, budget)
             return
         blob = _blob(member) if len(parts) == 1 else Joined([_blob(part) for part in parts])
-        inner = Inflated(blob, gzip=True, budget=budget) if kind == "gzip" else blob
-        is_tar = kinds.container(inner.read(0, HEAD_BYTES)) == "tar"
-        self._list(Tar(inner) if is_tar else Gzip(blob, member.basename, budget), found, budget)
+        inner = blob if kind == "tar" else decompressed(blob, kind, budget)
+        if kinds.container(inner.read(0, HEAD_BYTES)) == "tar":
+            self._list(Tar(inner), found, budget)
+        else:
+            self._list(Compressed(blob, kind, member.basename, budget), found, budget)
 
     def _open_zip(
         self, member: Member, later: deque[Member], found: list[Member], budget: Budget
@@ -167,9 +177,10 @@ class _Walk:
         parts, blobs = [member], [_blob(member)]
         if self._quick and blobs[0].compressed and member.size > _QUICK_BYTES:
             self._listing.unopened += self._front_names(member)
-            self._listing.abridged = True
+            self._listing.abridged.append(member.path)
             return
-        while (archive := Zip.of(blobs)) is None:
+        after_other_data = not blobs[0].read(0, 2).startswith(b"PK")
+        while (archive := Zip.of(blobs, after_other_data=after_other_data)) is None:
             if not later or Zip.of([_blob(later[0])]):
                 raise cut(
                     member.path,
@@ -185,7 +196,7 @@ class _Walk:
 
     def _list(self, archive: Archive, found: list[Member], budget: Budget) -> None:
         self._budgets[archive] = budget
-        for member in archive.members():
+        for member in chain(archive.members(), self._linked(archive, found)):
             if len(member.name) > limits.NAME_LENGTH:
                 raise ArchiveError(
                     f"{archive.path} holds a name past the limit of {limits.NAME_LENGTH:,} "
@@ -202,14 +213,36 @@ class _Walk:
                     )
             far = archive.compressed and member.offset + member.size > _QUICK_BYTES
             if self._quick and (far or len(found) >= _QUICK_MEMBERS):
-                self._listing.abridged = True
+                self._listing.abridged.append(archive.path)
                 return
+
+    def _linked(self, archive: Archive, found: list[Member]) -> Iterator[Member]:
+        """Once its files are `found`, those that an archive's links stand for."""
+        targets = archive.links()
+        for each in links.followed(targets, found) if targets else ():
+            if isinstance(each, Member):
+                yield each
+            else:
+                path = f"{archive.path}/{each}"
+                message = (
+                    f"{path} is a link that cannot be followed inside its archive. Unpack that, "
+                    "or pack the files themselves."
+                )
+                is_download = kinds.ARCHIVE_NAME.search(each) is not None
+                self._listing.problems.append(Problem(path, message, [each], is_download))
 
     def _front_names(self, member: Member) -> list[str]:
         try:
             return kinds.legible_names(_blob(member).read(0, _FRONT_BYTES))
         except ArchiveError:
             return []
+
+
+def _zip_after_other_data(member: Member) -> str | None:
+    """A zip that unpacks itself begins with a program."""
+    if not member.name.lower().endswith((".zip", ".exe")) or not member.archive.sniffs_cheaply:
+        return None
+    return "zip" if Zip.of([_blob(member)], after_other_data=True) else None
 
 
 def _blob(member: Member) -> Blob:

@@ -61,13 +61,13 @@ def of_images(data: Table, duplicates: Duplicates) -> Iterator[Finding]:
         message = f"{counted(groups, 'group')} of duplicates whose labels conflict"
         yield _finding("label conflicts", False, data, conflicting, message)
     if duplicates.blank.any():
-        message = counted(duplicates.blank.sum(), "blank image")
+        message = counted(int(duplicates.blank.sum()), "blank image")
         yield _finding("blank images", False, data, duplicates.blank, message)
     names, file = file_names(data), data.file_numbers()
     for earlier, later in combinations(range(len(names)), 2):
         if (shared := duplicates.touching(file == earlier) & (file == later)).any():
             message = (
-                f"{counted(shared.sum(), 'sample')} of {names[later]} with a duplicate in "
+                f"{counted(int(shared.sum()), 'sample')} of {names[later]} with a duplicate in "
                 f"{names[earlier]}"
             )
             yield _finding("across files", False, data, shared, message)

@@ -119,7 +119,7 @@ def _features(data: Dataset, name: str) -> Array:
         )
     if len(blocks) == 1:
         return blocks.popitem()[1]
-    return np.concatenate(list(blocks.values()))[files.argsort(kind="stable").argsort()]
+    return np.asarray(np.concatenate(list(blocks.values()))[files.argsort(kind="stable").argsort()])
 
 
 def _has_first_frames(data: Dataset) -> bool:

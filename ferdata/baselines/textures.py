@@ -42,9 +42,8 @@ def gabor(faces: Array) -> Array:
     """The mean magnitude in each cell, at 5 scales and 8 orientations."""
     spectra = fft.fft2((faces - faces.mean((1, 2), keepdims=True)).astype(np.float32))
     pool = np.repeat(np.eye(_CELLS, dtype=np.float32), _CELL, axis=1) / _CELL
-    return np.sqrt(
-        [pool @ np.abs(fft.ifft2(spectrum * _gabor_bank())) @ pool.T for spectrum in spectra]
-    ).reshape(len(faces), -1)
+    means = [pool @ np.abs(fft.ifft2(spectrum * _gabor_bank())) @ pool.T for spectrum in spectra]
+    return np.asarray(np.sqrt(means)).reshape(len(faces), -1)
 
 
 @cache

@@ -18,7 +18,7 @@ def demo(
     folder: Annotated[Path, Argument(help="Where everything goes.")] = Path("ferdata-demo"),
     force: Force = False,
 ) -> None:
-    """Make synthetic downloads of every dataset, then convert, split, load and report them."""
+    """Make synthetic downloads of six datasets, then convert, split, load and report them."""
     from ferdata import synthetic
 
     with OutputFolder(folder, force=force).open() as new:

@@ -1,5 +1,6 @@
 """`identify`, `info`, `verify` and `check`."""
 
+import itertools
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -21,21 +22,24 @@ def identify(
 ) -> None:
     """Say which datasets and releases some downloads are, and what is missing."""
     result = ferdata.identify(paths, password=ask_password)
-    lines = [line for download in result.downloads for line in _download_text(download, paths)]
+    lines, taken = [], set[Path]()
+    for download in result.downloads:
+        names = (
+            Path(f"{download.dataset}{f'-{n}' if n > 1 else ''}.h5") for n in itertools.count(1)
+        )
+        taken.add(out := next(name for name in names if name not in taken and not name.exists()))
+        lines += _download_text(download, paths, out)
     lines += [f"Unreadable: {problem}" for problem in result.problems]
     if not result.downloads:
-        raise ferdata.FerdataError(
-            "\n".join(
-                [
-                    f"Found no dataset in {some(paths)}. For your own, use `ferdata create`.",
-                    *lines[:3],
-                ]
-            )
+        message = (
+            f"Found no dataset in {some(paths)}. For your own, use `ferdata create`. A copy whose "
+            "names say nothing needs `ferdata convert --dataset`."
         )
+        raise ferdata.FerdataError("\n".join([message, *lines[:3]]))
     show(result, "\n".join(lines), json)
 
 
-def _download_text(download: Download, paths: list[Path]) -> list[str]:
+def _download_text(download: Download, paths: list[Path], out: Path) -> list[str]:
     fields = []
     for holds, places in download.found.items():
         fields.append(("found", f"{holds}: {some(places)}" if places else holds))
@@ -47,9 +51,9 @@ def _download_text(download: Download, paths: list[Path]) -> list[str]:
         fields.append(("note", "This is a repackaged copy."))
     fields.append(("access", download.access))
     lines = [f"{download.dataset}: {download.title}", *layout(fields)]
-    if download.release:
-        words = ["--dataset", download.dataset, "--release", download.release]
-        step = command("convert", *paths, *words, "-o", f"{download.dataset}.h5")
+    if download.options is not None:
+        words = ["--dataset", download.dataset, "--release", download.release, *download.options]
+        step = command("convert", *paths, *words, "-o", out)
         lines.append(f"  {'next':<12}{step}")
     return lines
 
@@ -79,8 +83,13 @@ def check(files: Files, json: Json = False) -> None:
         for name, outcome in each.protocols.items():
             by_outcome[outcome].append(name)
         fields = [
-            ("differs", ", ".join(each.differences) or "nothing"),
+            (
+                "differs",
+                ", ".join(each.differences)
+                or ("nothing that was checked" if each.unchecked else "nothing"),
+            ),
             ("confirmed", ", ".join(each.confirmed)),
+            ("not checked", ", ".join(each.unchecked)),
         ]
         fields += [
             ("protocols", f"{outcome}: {', '.join(names)}") for outcome, names in by_outcome.items()

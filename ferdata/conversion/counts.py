@@ -34,7 +34,11 @@ def _tally(
     """What is counted, its published number, and its number among the rows."""
     yield "samples", published.samples, int(rows.sum())
     for name, number in published.distinct.items():
-        yield f"{name}s", number, len(np.unique(columns[name].values[rows]))
+        yield (
+            f"{name}s",
+            number,
+            len(np.unique(columns[name].values[rows])) if name in columns else 0,
+        )
     for name, number in published.having.items():
         found = columns[name].present()[rows].sum() if name in columns else 0
         yield f"with {name}", number, int(found)

@@ -14,6 +14,7 @@ from ferdata import delimited, limits, manifests
 from ferdata.archives import ARCHIVE_NAME
 from ferdata.conversion import path_columns
 from ferdata.conversion.choices import FILE_SUFFIXES, ConvertOptions
+from ferdata.conversion.container_columns import container_columns
 from ferdata.conversion.own_images import ImageFiles, Images, arrays_feed
 from ferdata.conversion.writing import Draft, write
 from ferdata.errors import ArgumentError, FerdataError, require_choice
@@ -56,7 +57,7 @@ def create(
 
     Args:
         table: A CSV, DataFrame or dict; or a folder or archive of images, whose class folders or
-            `pattern` give the columns.
+            `pattern` give the columns; or Parquet, WebDataset or YOLO files.
         out: A name that ends in `.h5`.
         name: Of the dataset.
         images: A folder or an archive; or an array or a list of arrays, one for each row.
@@ -91,8 +92,12 @@ def create(
     inputs = [as_path(each) for each in (table, images) if is_path(each)]
     output = OutputFile(out, FILE_SUFFIXES, inputs, force)
 
-    files = ImageFiles(as_path(images)) if is_path(images) else None
-    if table is None:
+    unpack = table is None and not pattern
+    files = ImageFiles(as_path(images), unpack=unpack) if is_path(images) else None
+    if files and files.container:
+        columns = container_columns(files.container, list(files.members))
+        rows, excluded, notes = UserTable(read_mapping(columns)), dict[str, str](), list[str]()
+    elif table is None:
         rows, excluded, notes = _table_of_paths(files, pattern)
     elif pattern:
         raise FerdataError("A pattern gives the columns where there is no table. Give only one.")
@@ -148,7 +153,9 @@ def _require_own_name(name: str) -> None:
 
 
 def _is_images(path: Path) -> bool:
-    return path.is_dir() or ARCHIVE_NAME.search(path.name) is not None
+    return (
+        path.is_dir() or path.suffix.lower() == ".parquet" or bool(ARCHIVE_NAME.search(path.name))
+    )
 
 
 def _read_table(

@@ -10,16 +10,24 @@ from ferdata import manifests
 from ferdata.adapters import Request, Samples, adapter_of
 from ferdata.conversion.choices import ConvertOptions
 from ferdata.conversion.feeds import download_feed, stored_feed
+from ferdata.conversion.reimporting import from_export
 from ferdata.conversion.survey import Found
 from ferdata.conversion.writing import Draft
 from ferdata.errors import FerdataError
 from ferdata.manifests import Manifest
+from ferdata.manifests.datasets import EXPORT
 from ferdata.store import Column, Metadata, Store, text_array
 from ferdata.vocabulary import EXPRESSIONS
+from ferdata.wording import some
 
 
 def from_download(found: Found, release: str, options: ConvertOptions) -> Draft:
     manifest, facts = found.manifest, found.manifest.releases[release]
+    if release == EXPORT:
+        if len(found.exports) > 1:
+            paths = some([export.path for export in found.exports])
+            raise FerdataError(f"There are several exports of {manifest.title}: {paths}. Give one.")
+        return from_export(found.exports[0], manifest, options.labels_only)
     chosen = options.values_for(manifest)
     samples = _read(found, Request(manifest, release, chosen, options.labels_only))
     columns = [Column("samples/id", text_array(samples.ids))]
@@ -34,7 +42,7 @@ def from_download(found: Found, release: str, options: ConvertOptions) -> Draft:
         licence_usage=manifest.licence.usage,
         licence_redistribution=manifest.licence.redistribution,
         citation="\n".join(filter(None, citations)),
-        completeness="complete" if facts.official else "repackaged",
+        completeness="complete" if facts.official and not samples.is_repackaged else "repackaged",
         colour=manifest.colour,
         options=chosen,
         fingerprint="",
@@ -43,7 +51,8 @@ def from_download(found: Found, release: str, options: ConvertOptions) -> Draft:
         notes=samples.notes,  # this very list, as some come only while the images are read
         **manifest.description(release, samples.columns),
     )
-    size = facts.array_size if samples.images_are_usual else None
+    usual = facts if manifest.has_usual_images(chosen) else None
+    size = usual.array_size if usual else None
     return Draft(
         metadata,
         {column.name: column for column in columns},
@@ -51,6 +60,7 @@ def from_download(found: Found, release: str, options: ConvertOptions) -> Draft:
         None if options.labels_only else download_feed(samples),
         array_shape=(size, size) if size else None,
         manifest=manifest,
+        released=usual,
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ferdata import containers
 from ferdata.archives import IMAGE_SUFFIXES, Member, walk
 from ferdata.conversion.feeds import Feed, array_feed, files_feed, pixels_feed
 from ferdata.errors import ArgumentError, FerdataError
@@ -23,18 +24,30 @@ _SUFFIXES = (*IMAGE_SUFFIXES, ".ppm", ".jfif", ".heic")  # one that cannot be de
 
 
 class ImageFiles:
-    """The images below a path, in archives too, by their paths from there."""
+    """The images below a path, in archives too, by their paths from there.
 
-    def __init__(self, root: PathLike) -> None:
+    Attributes:
+        container: The Parquet, WebDataset or YOLO copy that they are the rows of, if any.
+    """
+
+    def __init__(self, root: PathLike, *, unpack: bool = False) -> None:
         self.root = as_path(root)
         listing = walk([self.root])
-        if listing.problems:
-            raise FerdataError(listing.problems[0].message)
+        contents = containers.unpack(listing) if unpack else containers.Contents()
+        if problems := listing.problems + contents.problems:
+            raise FerdataError(problems[0].message)
+        if len(contents.containers) > 1:
+            paths = some([each.path for each in contents.containers])
+            raise FerdataError(f"{self.root} holds several datasets: {paths}. Give one.")
+        self.container = next(iter(contents.containers), None)
         top = f"{Path(os.path.abspath(self.root)).as_posix()}/"  # noqa: PTH100  # as `walk` has it
         self.members: dict[str, Member] = {}
         for member in listing.members:
             if member.name.lower().endswith(_SUFFIXES):
                 self.members[member.path.removeprefix(top)] = member
+        if self.container:
+            names = self.container.file_names(self.container.partitions)
+            self.members = dict(zip(names, self.container.images, strict=True))
         if not self.members:
             raise FerdataError(f"There are no images in {self.root}.")
         self._by_ending: dict[str, list[str]] = {}

@@ -15,6 +15,7 @@ from ferdata.images import (
     Shape,
     Source,
     centre_squares,
+    decode,
     encode_jpeg,
     encode_png,
     is_turned,
@@ -106,7 +107,7 @@ class Preparer:
         if self.framing.size:
             square = _centre_square(shape) if self.squares is None else self.squares[row].tolist()
             render(source, out, square, self.framing.outside)
-        elif self.keep_channels and shape[2] > out.shape[2]:
+        elif self.keep_channels and shape[2] > out.shape[2] and _has_colour(source):
             raise SizeError("grey and colour")
         else:
             render(source, out)
@@ -127,6 +128,12 @@ class Preparer:
         done.file_shapes.append(probe(pixels))
         done.files.append(encode_jpeg(pixels) if is_lossy and not size else encode_png(pixels))
         return shape
+
+
+def _has_colour(source: Source) -> bool:
+    """A grey palette, or three equal channels, lose nothing as one."""
+    pixels = source if isinstance(source, np.ndarray) else decode(source)
+    return bool((pixels != pixels[..., :1]).any())
 
 
 @lru_cache(64)

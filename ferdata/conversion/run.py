@@ -105,7 +105,7 @@ def conversions(
     if any(map(is_hdf5, sources)):
         yield _derive(sources, one_file, options)
         return
-    result = survey(sources, options.dataset, ask)
+    result = survey(sources, ask, dataset=options.dataset, release=options.release)
     names = _datasets(result, sources, options.dataset)
     options.require_applicable(map(manifests.dataset, names))
     if one_file and len(names) > 1:
@@ -170,16 +170,13 @@ def _datasets(result: Survey, sources: list[Path], asked: str | None) -> list[st
     else:
         message.append(
             "For your own images, use `ferdata create`. For a copy of a known dataset in plain "
-            "class folders, say which it is with --dataset."
+            "class folders, Parquet or WebDataset, say which it is with --dataset."
         )
     raise FerdataError(" ".join(filter(None, message)))
 
 
 def _remarks(result: Survey) -> list[str]:
-    inaccessible = [problem for problem in result.problems if not problem.names]
-    remarks = list(
-        dict.fromkeys(f"Skipped: {problem.message}" for problem in result.suspects() + inaccessible)
-    )
+    remarks = list(dict.fromkeys(f"Skipped: {problem.message}" for problem in result.suspects()))
     remarks += [
         f"Skipped: {path} is an unfinished copy of a download that is there whole."
         for path in result.leftovers
@@ -195,20 +192,33 @@ def _convert(
     result: Survey, out: OutputFile, options: ConvertOptions, outcome: Outcome, shared: bool
 ) -> None:
     found = result.found.pop(outcome.dataset)
-    release = _release(found, options, outcome)
-    draft = drafts.from_download(found, release, options)
-    if not draft.feed and not options.labels_only:
-        if beside := _unmatched(result, found, draft, shared):
-            raise FerdataError(
-                f"{found.manifest.title}'s labels match none of the images, videos or unreadable "
-                f"archives beside them, such as {beside[0]}. Keep the released names, or convert "
-                "the labels alone with --labels-only."
-            )
-        if shared:  # the choices about pixels are for the other datasets
-            options = replace(options, size=None, crop=None, colour=None, storage=None)
+    present = found.releases()
+    if len(present) > 1 and not options.release:
+        outcome.remarks.append(
+            f"Found {len(present)} releases of {found.manifest.title} ({', '.join(present)}) and "
+            f"used only {present[0]}. Choose another with --dataset {outcome.dataset} --release "
+            "NAME."
+        )
+    draft = drafted(result, found, options, shared)
+    if shared and not draft.feed:  # the choices about pixels are for the other datasets
+        options = replace(options, size=None, crop=None, colour=None, storage=None)
     del found  # millions of members are no longer needed
     write(draft, out, options)
     outcome.path = out.path
+
+
+def drafted(result: Survey, found: Found, options: ConvertOptions, shared: bool) -> Draft:
+    """All of a conversion but its images. `shared` says that other datasets are converted too."""
+    draft = drafts.from_download(found, _release(found, options), options)
+    if draft.feed or options.labels_only:
+        return draft
+    if beside := _unmatched(result, found, draft, shared):
+        raise FerdataError(
+            f"{found.manifest.title}'s labels match none of the images, videos or unreadable "
+            f"archives beside them, such as {beside[0]}. Keep the released names, or convert "
+            "the labels alone with --labels-only."
+        )
+    return draft
 
 
 def _unmatched(result: Survey, found: Found, draft: Draft, shared: bool) -> list[str]:
@@ -229,7 +239,7 @@ def _unmatched(result: Survey, found: Found, draft: Draft, shared: bool) -> list
     return own + strays if len(strays) >= expected / 2 else own
 
 
-def _release(found: Found, options: ConvertOptions, outcome: Outcome) -> str:
+def _release(found: Found, options: ConvertOptions) -> str:
     present = found.releases()
     for problem, parts in found.problems:
         needed = {
@@ -244,12 +254,6 @@ def _release(found: Found, options: ConvertOptions, outcome: Outcome) -> str:
         raise FerdataError(
             f"Found no release {options.release or ''} of {found.manifest.title} with labels that "
             "can be read." + (f" These are present: {', '.join(present)}." if present else "")
-        )
-    if len(present) > 1 and not options.release:
-        outcome.remarks.append(
-            f"Found {len(present)} releases of {found.manifest.title} ({', '.join(present)}) and "
-            "used only "
-            f"{present[0]}. Choose another with --dataset {outcome.dataset} --release NAME."
         )
     return options.release or present[0]
 

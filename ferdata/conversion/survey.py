@@ -7,19 +7,21 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ferdata import manifests
+from ferdata import containers, manifests
 from ferdata.adapters import Parts, Pattern, adapter_of
 from ferdata.archives import (
-    ARCHIVE_NAME,
     IMAGE_SUFFIXES,
     VIDEO_SUFFIXES,
     AskPassword,
+    Listing,
     Member,
     Problem,
     walk,
 )
-from ferdata.errors import ArchiveError
+from ferdata.conversion import neighbours, reimporting
+from ferdata.errors import FerdataError
 from ferdata.manifests import Manifest
+from ferdata.manifests.datasets import EXPORT
 from ferdata.progress import progress
 
 _Rule = tuple[str, str, Pattern]  # dataset, part, pattern
@@ -32,25 +34,35 @@ class Found:
     manifest: Manifest
     parts: Parts = field(default_factory=lambda: defaultdict(list))
     unopened: set[str] = field(default_factory=set)  # parts known by name only
-    problems: list[tuple[Problem, set[str]]] = field(
-        default_factory=list
-    )  # each with the parts it holds
+    problems: list[tuple[Problem, set[str]]] = field(default_factory=list)  # with their parts
+    exports: list[containers.Container] = field(default_factory=list)
 
     def has(self, part: str) -> bool:
         return bool(self.parts[part]) or part in self.unopened
 
+    def roles(self, release: str) -> set[str]:
+        parts = self.manifest.releases[release].parts
+        return {str(part.role) for key, part in parts.items() if self.has(key)} - {"optional"}
+
     def releases(self) -> list[str]:
-        """Those present, best first: with labels, with images, then in the manifest's order."""
-        roles = {
-            name: {part.role for key, part in release.parts.items() if self.has(key)} - {"optional"}
-            for name, release in self.manifest.releases.items()
-        }
-        return sorted(
-            (name for name in roles if roles[name]),
+        """Those present, best first: with labels, with images, then in the manifest's order.
+
+        One does not count if a better one uses all that there is of it.
+        """
+        present = [name for name in self.manifest.releases if self.roles(name)]
+        present.sort(
             key=lambda name: [
-                roles[name].isdisjoint({role, "both"}) for role in ("labels", "images")
-            ],
+                self.roles(name).isdisjoint({role, "both"}) for role in ("labels", "images")
+            ]
         )
+        used, distinct = set[str](), []
+        for name in present:
+            if not used.issuperset(
+                own := set(filter(self.has, self.manifest.releases[name].parts))
+            ):
+                distinct.append(name)
+            used |= own
+        return distinct
 
 
 @dataclass
@@ -59,7 +71,7 @@ class Survey:
     strays: list[Member] = field(default_factory=list)  # images and videos of no dataset
     problems: list[Problem] = field(default_factory=list)  # unreadable files of no known dataset
     leftovers: list[str] = field(default_factory=list)
-    abridged: bool = False
+    abridged: list[str] = field(default_factory=list)  # archives that were not read to the end
 
     def of(self, dataset: str) -> Found:
         if dataset not in self.found:
@@ -73,18 +85,21 @@ class Survey:
 
     def suspects(self) -> list[Problem]:
         """The unreadable files that could have been a download."""
-        return [
-            p
-            for p in self.problems
-            if ARCHIVE_NAME.search(p.path) or p.path.lower().endswith(".csv")
-        ]
+        return [problem for problem in self.problems if problem.is_download]
 
 
 def survey(
-    paths: list[Path], dataset: str | None, ask: AskPassword | None, *, quick: bool = False
+    paths: list[Path],
+    ask: AskPassword | None,
+    *,
+    dataset: str | None = None,
+    release: str | None = None,
+    quick: bool = False,
 ) -> Survey:
+    """With a `dataset`, images whose names say nothing can be taken for it."""
     listing = walk(paths, ask, quick=quick)
     result = Survey(leftovers=listing.leftovers, abridged=listing.abridged)
+    members = _with_containers_unpacked(result, listing)
     rules = [
         (name, part, pattern)
         for name in manifests.dataset_names()
@@ -92,14 +107,14 @@ def survey(
     ]
     by_name = [rule for rule in rules if not rule[2].weak and not rule[2].test]
     by_content = [rule for rule in rules if rule[2].test]
-    weak = [rule for rule in rules if rule[2].weak and rule[0] == dataset]
     unknown = []
-    with progress("Sorting", len(listing.members)) as bar:
-        for member in listing.members:
+    with progress("Sorting", len(members)) as bar:
+        for member in members:
             try:
-                rule = _claim(member, by_name) or _claim(member, by_content) or _claim(member, weak)
-            except ArchiveError as error:
-                listing.problems.append(Problem(member.path, str(error), [member.name]))
+                rule = _claim(member, by_name) or _claim(member, by_content)
+            except FerdataError as error:
+                is_table = member.name.lower().endswith(".csv")
+                listing.problems.append(Problem(member.path, str(error), [member.name], is_table))
                 continue
             if rule:
                 result.of(rule[0]).parts[rule[1]].append(member)
@@ -108,6 +123,13 @@ def survey(
             elif member.name.lower().endswith((".csv", ".txt")):
                 unknown.append(member)
             bar.update()
+    if dataset:
+        weak = [rule for rule in rules if rule[2].weak and rule[0] == dataset]
+        _take_for(result, dataset, release, weak)
+        # A broken archive of such images is then the dataset's too.
+        by_name += [rule for rule in weak if result.of(dataset).parts[rule[1]]]
+    for found in result.found.values():
+        neighbours.adopt(found.parts, adapter_of(found.manifest).patterns, result.strays)
     for name, parts in _owners(listing.unopened, by_name).items():
         result.of(name).unopened |= parts
     for problem in listing.problems:
@@ -120,6 +142,35 @@ def survey(
             result.problems.append(problem)
     _blame_namesakes(result, unknown)
     return result
+
+
+def _with_containers_unpacked(result: Survey, listing: Listing) -> list[Member]:
+    """An export of ferdata's goes to its dataset. Anyone else's container is class folders."""
+    contents = containers.unpack(listing)
+    listing.problems += contents.problems
+    members = contents.others
+    for container in contents.containers:
+        about = reimporting.description(container)
+        if about and about.metadata.dataset in manifests.dataset_names():
+            result.of(about.metadata.dataset).exports.append(container)
+            result.of(about.metadata.dataset).parts[EXPORT] += container.images
+            continue
+        try:
+            members += container.in_class_folders()
+        except FerdataError as error:
+            listing.problems.append(Problem(container.path, str(error), [], is_download=True))
+    return members
+
+
+def _take_for(result: Survey, dataset: str, release: str | None, weak: list[_Rule]) -> None:
+    """Give a dataset the images in any class folders, if that is all that it can be."""
+    present = result.found[dataset].releases() if dataset in result.found else []
+    if release in present or (present and not release):
+        return
+    strays, result.strays = result.strays, []
+    for member in strays:
+        rule = _claim(member, weak)
+        (result.of(dataset).parts[rule[1]] if rule else result.strays).append(member)
 
 
 def _blame_namesakes(result: Survey, unknown: list[Member]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from msgspec import structs
 
+from ferdata.conversion import released_images
 from ferdata.conversion.choices import ConvertOptions
 from ferdata.conversion.counts import counts_of
 from ferdata.conversion.feeds import Feed
@@ -13,6 +14,7 @@ from ferdata.conversion.preparer import Preparer
 from ferdata.errors import FerdataError, SizeError
 from ferdata.images import Framing, centre_squares, in_output_pixels
 from ferdata.manifests import Manifest
+from ferdata.manifests.datasets import Release
 from ferdata.output import OutputFile
 from ferdata.store import (
     Array,
@@ -39,6 +41,7 @@ class Draft:
     feed: Feed | None
     array_shape: tuple[int, int] | None = None  # images of this size go into an array by default
     manifest: Manifest | None = None  # with the counts to compare, and the known exclusions
+    released: Release | None = None  # which says what the images should be like
     colour_from_images: bool = False  # whether the default is grey only if all of them are
     upright: bool | None = False  # whether to turn photos as their camera says; None to refuse any
     image_attributes: dict[str, object] | None = None  # of the column `image_hash`
@@ -66,8 +69,7 @@ def write(draft: Draft, out: OutputFile, options: ConvertOptions) -> None:
                 "Give a --size, or leave out --storage array."
             ) from error
         # They are not the release's usual images, so they are kept exactly as they are.
-        metadata = structs.replace(draft.metadata, completeness="repackaged")
-        _write(replace(draft, metadata=metadata), out, options, framing, None)
+        _write(draft, out, options, framing, None)
 
 
 def _write(
@@ -112,6 +114,7 @@ def _write(
                 + preparer.steps(images.shapes[kept], images.turned),
                 colour="grey" if is_grey else "rgb",
             )
+            metadata = _with_sizes_compared(metadata, draft.released, images.shapes[kept])
         excluded = {columns["id"].values[row].decode(): why for row, why in reasons.items()}
         if not kept.any():
             id_, why = next(iter(excluded.items()))
@@ -120,9 +123,12 @@ def _write(
             )
         metadata = _with_counts(metadata, draft, columns, kept)
         columns = {name: _as_stored(column, kept) for name, column in columns.items()}
+        notes = list(metadata.notes)
+        if draft.manifest and draft.released:
+            notes += released_images.digest_remarks(draft.manifest, metadata, columns)
         metadata = structs.replace(
             metadata,
-            notes=list(dict.fromkeys(metadata.notes)),
+            notes=list(dict.fromkeys(notes)),
             fingerprint=fingerprint(columns),
             labels_checksum=labels_checksum(columns),
         )
@@ -145,6 +151,13 @@ def _unusable(draft: Draft, squares: Array | None) -> dict[int, str]:
             rows = np.flatnonzero(ids.equals(exclusion.id)).tolist()
             reasons |= dict.fromkeys(rows, exclusion.reason)
     return reasons
+
+
+def _with_sizes_compared(metadata: Metadata, released: Release | None, shapes: Array) -> Metadata:
+    if not released or not (remark := released_images.sizes_remark(shapes, released.image_sizes)):
+        return metadata
+    completeness = "repackaged" if released.crops else metadata.completeness
+    return structs.replace(metadata, completeness=completeness, notes=[remark, *metadata.notes])
 
 
 def _with_counts(

@@ -7,16 +7,18 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+import msgspec
 import numpy as np
 
 from ferdata.dataset import Dataset
 from ferdata.errors import FerdataError
 from ferdata.images import Source, decode, encode_png, probe
 from ferdata.loading import BatchColumns, LoadOptions, Renderer
+from ferdata.loading.frames import framing_of
 from ferdata.output import OutputFile, OutputFolder
 from ferdata.parallel import threaded
 from ferdata.progress import progress
-from ferdata.store import Array, Rows
+from ferdata.store import Array, Exported, ExportedColumn, Rows
 
 _BLOCK_ROWS, _BLOCK_BYTES = 1024, 16 << 20
 _SUFFIXES = {b"\xff\xd8": "jpg", b"\x89P": "png"}  # what every consumer reads; others become PNG
@@ -71,6 +73,25 @@ class Export:
     @property
     def terms(self) -> str:
         return f"{self.about.licence}\n\nCite:\n{self.about.citation}\n"
+
+    def description(self) -> bytes:
+        """JSON by which `convert` can take an export of one file back."""
+        if len(self.first.files) > 1:
+            return b""
+        store, columns = self.first.files[0], {}
+        for name, column in store.columns.items():
+            dtype = "text" if column.is_text else column.values.dtype.name
+            if name != "image_hash":
+                columns[name] = ExportedColumn(column.path, dtype, dict(column.attrs))
+        framing = framing_of(self.first, self.options.size, self.options.crop, self.options.colour)
+        metadata = msgspec.structs.replace(
+            self.about,
+            colour="grey" if framing.channels == 1 else "rgb",
+            pixel_steps=self.about.pixel_steps + framing.steps(),
+        )
+        shape = None if store.images is None else list(store.images.shape[1:3])
+        shape = [framing.size] * 2 if framing.size else shape
+        return msgspec.json.encode(Exported(metadata, columns, shape))
 
     def file(self, suffix: str) -> OutputFile:
         return OutputFile(self.path, [suffix], self._inputs, self._force)

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from ferdata.cells import shortest, write_csv
+from ferdata.containers import ABOUT
 from ferdata.errors import FerdataError
 from ferdata.exporting.blocks import Block, Export, safe_name
 from ferdata.exporting.flat import cells
@@ -81,6 +82,7 @@ def write_webdataset(export: Export) -> int:
         for name, blocks in shards(export.blocks("Exporting", files=True)):
             with tarfile.open(folder / f"{name}.tar", "w", format=tarfile.GNU_FORMAT) as shard:
                 _add(shard, f"__terms__/{NOTICE}", export.terms.encode())  # no sample, by its name
+                _add(shard, f"__terms__/{ABOUT}.json", export.description())
                 for block in blocks:
                     for member, data in _members(export, block):
                         _add(shard, member, data)

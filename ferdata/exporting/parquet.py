@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, BinaryIO
 
+from ferdata.containers import ABOUT
 from ferdata.exporting.blocks import Block, Export
 from ferdata.exporting.folders import folder_with_terms, shards
 from ferdata.extras import require
@@ -37,6 +38,7 @@ def _write_file(file: BinaryIO, export: Export, blocks: Iterator[Block]) -> None
             features[name] = {"_type": "ClassLabel", "names": classes}
     notes = {
         "huggingface": json.dumps({"info": {"features": features}}),
+        ABOUT: export.description().decode(),
         "licence": export.about.licence,
         "citation": export.about.citation,
         "classes": json.dumps(

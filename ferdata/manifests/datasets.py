@@ -1,6 +1,6 @@
 """A dataset's manifest: its releases, published counts, errata, labels and terms."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, Literal
 
@@ -13,6 +13,9 @@ LabelType = Literal[
     "category", "compound", "distribution", "AU presence", "AU intensity", "dimensional"
 ]
 Origin = Literal["FACS coder", "FACS rule", "annotator", "crowd", "model", "posed", "unstated"]
+
+
+EXPORT = "export"  # the release, and its part, of any dataset that comes back from an export
 
 
 class Licence(Model):
@@ -55,10 +58,24 @@ class Release(Model):
     parts: dict[str, Part]
     counts: Counts | None = None  # None for a copy, which should have the first release's
     array_size: int | None = None  # images of this size are stored as an array by default
+    image_sizes: tuple[str, ...] = ()  # as released, such as "640x490"
+    crops: bool = False  # whether others make these crops anew, under the same names
     own_partitions: bool = False  # whether a repackager, and not the authors, divided the rows
     known: dict[str, int | str | list[int]] = {}  # further facts, which `ferdata check` compares
     citation: str | None = None  # besides the dataset's
     bibtex: str = ""
+
+
+class KnownPixels(Model):
+    """Of an untouched public copy, over its images that have a class."""
+
+    copy: str
+    images: int
+    size: str
+    releases: tuple[str, ...]  # those that should have these very files
+    digest: str  # SHA-256 of the sorted `image_hash` values, joined by newlines
+    mean_level: float | None = None
+    mean_deviation: float | None = None  # of each image's levels
 
 
 class Option(Model):
@@ -89,7 +106,7 @@ class Errata(Model):
     renamed: dict[str, str] = {}  # file's stem: the id that it belongs to
     ignored: dict[str, str] = {}  # file's stem: why
     action_units: dict[str, dict[str, int]] = {}  # sequence: AU as written: AU as meant
-    bad_frames: dict[str, tuple[tuple[int, int], ...]] = {}  # subject: inclusive ranges
+    bad_frames: dict[str, tuple[tuple[int, int], ...]] = {}  # sequence: inclusive ranges
 
 
 class Supplement(Model):
@@ -125,8 +142,20 @@ class Manifest(Model):
     hint: str = ""  # said when the dataset is asked for and not found
     everyday_files: tuple[str, ...] = ()  # names of its files that other downloads have too
     checksums: dict[str, str] = {}  # file: algorithm:digest
+    pixels: tuple[KnownPixels, ...] = ()
     errata: Errata = field(default_factory=Errata)
     supplements: dict[str, Supplement] = {}
+
+    def __post_init__(self) -> None:
+        parts = {EXPORT: Part(holds="images and columns", role="both")}
+        self.releases[EXPORT] = Release("an export of ferdata's own", False, parts)
+
+    def has_usual_images(self, options: Mapping[str, str]) -> bool:
+        """Whether these choices give the images that the sizes and digests here are of."""
+        return "images" not in self.options or options.get("images") in (
+            None,
+            self.options["images"].values[0],
+        )
 
     def counts(self, release: str) -> Counts:
         for candidate in (self.releases[release], *self.releases.values()):

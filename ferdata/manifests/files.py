@@ -33,7 +33,7 @@ def load[M](path: Path, model: type[M]) -> M:
 
 
 def _fields(path: Path) -> dict[str, Any]:
-    """A dataset that is `like` another takes its fields, and all its columns but the labels."""
+    """A dataset that is `like` another takes its fields, but not its labels or its pixels."""
     own = tomllib.loads(read_text(path))
     if "like" not in own or path.parent != ROOT / "datasets":
         return own
@@ -41,4 +41,4 @@ def _fields(path: Path) -> dict[str, Any]:
     for column, facts in other["columns"].items():
         if not column.startswith("labels/"):
             own["columns"][column] = facts
-    return other | own
+    return other | {"pixels": []} | own

@@ -103,7 +103,7 @@ def _as_array(name: str, column: Any) -> Array:
     cells = list(column)
     types = set(map(type, cells))
     if types == {str}:
-        return np.strings.strip(np.array(cells, StringDType()))
+        return np.asarray(np.strings.strip(np.array(cells, StringDType())))
     if any(map(_holds_arrays, types)):
         return np.fromiter(cells, object, len(cells))  # their shapes may differ
     if all(issubclass(kind, Real) for kind in types):

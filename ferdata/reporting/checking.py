@@ -13,10 +13,12 @@ import numpy as np
 from ferdata import manifests
 from ferdata.dataset import Dataset, DatasetLike, as_dataset
 from ferdata.errors import FerdataError
+from ferdata.reporting.pixels import compare_pixels
 from ferdata.splits import protocols
 from ferdata.store import Array, Count, verify
 
 _COMMONEST_SIZES = 5
+_POSITIVES = "rows with each action unit"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Check:
     completeness: str
     differences: list[str]  # the counts and measures that are not the published ones
     confirmed: list[str]  # the measures that are
+    unchecked: list[str]  # what could not be compared, and why
     protocols: dict[str, str]
     counts: list[Count]
     excluded: dict[str, int]  # by reason
@@ -52,10 +55,18 @@ def check(data: DatasetLike) -> Check:
             f"Nothing is published of {about.dataset} to compare {data.path} with. "
             "`ferdata verify` checks that a file is whole."
         )
+    if data.has("au_presence") and (facts := manifest.columns.get("labels/au_presence")):
+        positives = dict(zip(data.action_units, measures.get(_POSITIVES, ()), strict=False))
+        measures["rows with each usual action unit"] = [
+            positives.get(u, 0) for u in facts.action_units
+        ]
     known = manifest.releases[about.release].known
     agrees = {name: measures[name] == value for name, value in known.items() if name in measures}
     if data.has("image_hash") and data.facts("image_hash").is_added:
         agrees["released images"] = False
+    pixels = compare_pixels(data, manifest)
+    agrees |= pixels.agrees
+    measures |= pixels.measures
     return Check(
         dataset=about.dataset,
         release=about.release,
@@ -63,6 +74,7 @@ def check(data: DatasetLike) -> Check:
         differences=[c.what for c in about.counts if not c.agrees]
         + [name for name in agrees if not agrees[name]],
         confirmed=[name for name in agrees if agrees[name]],
+        unchecked=pixels.unchecked,
         protocols=dict(_protocols(data)),
         counts=about.counts,
         excluded=Counter(reason.partition(" (")[0] for reason in data.excluded.values()),
@@ -87,7 +99,7 @@ def _measures(data: Dataset) -> Iterator[tuple[str, Any]]:
         yield f"sha256 of {name}", hashlib.sha256(column.values.data).hexdigest()
         yield f"rows with {name}", int(column.present().sum())
         if name == "au_presence":
-            yield "rows with each action unit", (column.values == 1).sum(0).tolist()
+            yield _POSITIVES, (column.values == 1).sum(0).tolist()
         if column.classes and column.values.ndim == 1:
             for part in np.unique(partition).tolist():
                 yield (

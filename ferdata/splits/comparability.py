@@ -7,6 +7,7 @@ import numpy as np
 
 from ferdata import manifests
 from ferdata.manifests import protocols as spec
+from ferdata.manifests.datasets import EXPORT
 from ferdata.splits.roles import ROLES, TEST, Roles
 from ferdata.store import Count, Store
 from ferdata.table import Table
@@ -143,6 +144,8 @@ def _departures(protocol: spec.Protocol, file: Store) -> Iterator[str]:
     release = manifests.dataset(file.metadata.dataset).releases.get(file.metadata.release)
     if isinstance(protocol.folds, spec.Partitions) and release and release.own_partitions:
         yield "the partitions are a repackager's"
+    if file.metadata.release == EXPORT:
+        yield "the labels come from an export that is not the whole file, unchanged"
     for name in _columns_read(protocol):
         if name in file.columns and file.columns[name].is_added:
             yield f"`{name}` was attached, and is not the released one"

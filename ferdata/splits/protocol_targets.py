@@ -59,7 +59,7 @@ def peaks(table: Table, label: Column) -> Array:
     by_frame = candidates[needed(table, "frame").values[candidates].argsort(kind="stable")]
     last = np.full(len(table), -1)
     np.maximum.at(last, sequence[by_frame], np.arange(len(by_frame)))
-    return np.asarray(np.append(by_frame, -1)[last[sequence]])
+    return np.asarray(np.append(by_frame, [-1])[last[sequence]])
 
 
 def class_column(table: Table, protocol: spec.Protocol) -> Column:
@@ -71,7 +71,7 @@ def class_column(table: Table, protocol: spec.Protocol) -> Column:
 
 
 def _peak_class(table: Table, label: Column) -> Column:
-    return replace(label, values=np.append(label.values, -1)[peaks(table, label)])
+    return replace(label, values=np.append(label.values, [-1])[peaks(table, label)])
 
 
 def _classes(table: Table, rule: spec.Classes, rows: spec.RowRule) -> Target:

@@ -88,7 +88,7 @@ class _Search:
             if len(own) > 1
             else others[:0]
         )
-        own, others = np.append(own, self._groups + bin_), np.append(others, self._groups + spare)
+        own, others = np.append(own, [self._groups + bin_]), np.append(others, self._groups + spare)
         their_bins = self._bin[others]
         here, there = self._excess[bin_], self._excess[their_bins]
         # Labels come first, so that the sum over them adds whole planes.

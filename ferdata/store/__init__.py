@@ -3,7 +3,16 @@
 from ferdata.store.columns import Array, Column, Rows, text_array
 from ferdata.store.opening import is_ferdata_file, is_hdf5
 from ferdata.store.reader import Store, open_store, verify
-from ferdata.store.schema import UNSTATED, Count, Metadata, fingerprint, labels_checksum, trimmed
+from ferdata.store.schema import (
+    UNSTATED,
+    Count,
+    Exported,
+    ExportedColumn,
+    Metadata,
+    fingerprint,
+    labels_checksum,
+    trimmed,
+)
 from ferdata.store.writer import Writer, writing
 
 __all__ = [
@@ -11,6 +20,8 @@ __all__ = [
     "Array",
     "Column",
     "Count",
+    "Exported",
+    "ExportedColumn",
     "Metadata",
     "Rows",
     "Store",

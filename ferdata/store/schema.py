@@ -78,6 +78,20 @@ class Metadata(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
+class ExportedColumn(msgspec.Struct, frozen=True):
+    path: str
+    dtype: str  # NumPy's name, or "text"
+    attrs: dict[str, Any]
+
+
+class Exported(msgspec.Struct, frozen=True):
+    """What an export says of the file that it came from, so that it can be converted back."""
+
+    metadata: Metadata
+    columns: dict[str, ExportedColumn]
+    array_shape: list[int] | None
+
+
 def fingerprint(columns: Mapping[str, Column]) -> str:
     """Names the samples and their released labels, whatever the packing, storage and pixels."""
     released = {name: column for name, column in columns.items() if not column.is_added}

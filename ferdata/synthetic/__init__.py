@@ -12,7 +12,7 @@ import numpy as np
 from ferdata.errors import FerdataError
 from ferdata.output import beside
 from ferdata.paths import PathLike, as_path
-from ferdata.synthetic import affectnet, ckplus, disfa, fer2013, rafdb
+from ferdata.synthetic import affectnet, bp4d, ckplus, disfa, fer2013, posed, rafdb, rafml
 from ferdata.synthetic.fer2013 import write_fer2013_csv
 from ferdata.synthetic.job import Job, Truth
 from ferdata.synthetic.packing import write
@@ -27,7 +27,12 @@ _DATASETS = {
     "rafdb": (rafdb.files, rafdb.LAYOUTS, rafdb.DEFAULT_SIZE),
     "rafdb-compound": (rafdb.files, rafdb.COMPOUND_LAYOUTS, rafdb.COMPOUND_DEFAULT_SIZE),
     "disfa": (disfa.files, disfa.LAYOUTS, disfa.DEFAULT_SIZE),
+    "bp4d": (bp4d.files, bp4d.LAYOUTS, bp4d.DEFAULT_SIZE),
+    "rafml": (rafml.files, rafml.LAYOUTS, rafml.DEFAULT_SIZE),
+    "kdef": (posed.kdef, posed.LAYOUTS, posed.DEFAULT_SIZE),
+    "jaffe": (posed.jaffe, posed.LAYOUTS, posed.DEFAULT_SIZE),
 }
+IN_THE_DEMO = ("fer2013", "ckplus", "affectnet", "rafdb", "rafdb-compound", "disfa")
 
 LAYOUTS: dict[str, tuple[str, ...]] = {
     dataset: layouts for dataset, (_, layouts, _) in _DATASETS.items()
@@ -48,8 +53,9 @@ def download(
         dataset: A key of `LAYOUTS`.
         folder: Where the files go. It is created if need be, and datasets can share it.
         layout: One of `LAYOUTS[dataset]`, by default the first.
-        size: The number of images; for CK+, of subjects; for DISFA, of frames a subject. The
-            default is small, but has every class and quirk, which a smaller size may not.
+        size: The number of images; for CK+, KDEF and JAFFE, of subjects; for DISFA and BP4D, of
+            frames a sequence. The default is small, but has every class and quirk, which a
+            smaller size may not.
         seed: The same seed gives the same bytes.
 
     Raises:
@@ -90,11 +96,11 @@ def download(
 
 
 def demo_downloads(folder: PathLike) -> list[str]:
-    """Write a download of every dataset, and return any remarks on them."""
+    """Write the demo's downloads, and return any remarks on them."""
     has_video = find_spec("av") is not None
     # With fewer subjects, what a network learns from them depends on its seed.
     sizes, layouts = {"ckplus": 36}, {} if has_video else {"disfa": "labels"}
-    for name in LAYOUTS:
+    for name in IN_THE_DEMO:
         download(name, folder, layout=layouts.get(name), size=sizes.get(name))
     if has_video:
         return []

@@ -23,13 +23,13 @@ _SUBJECTS = [f"SN{number:03d}" for number in (*range(1, 14), 16, 17, 18, 21, *ra
 _ACTION_UNITS = (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26)
 _CAMERA = Camera(256, 192, zoom=0.5)
 _RIGHT_CAMERA_SHIFT = Pose(shift=-0.5)
-_SIXTY_SIX = [point for point in range(68) if point not in (60, 64)]  # no inner mouth corners
+SIXTY_SIX = [point for point in range(68) if point not in (60, 64)]  # no inner mouth corners
 _UNNAMED_LANDMARKS = (
     "SN030",
     "SN031",
     "SN032",
 )  # l00001_lm.mat from 1, not SN001_0000_lm.mat from 0
-_MAT_BANNER = b"MATLAB 5.0 MAT-file".ljust(116)  # in place of SciPy's, which tells the time
+MAT_BANNER = b"MATLAB 5.0 MAT-file".ljust(116)  # in place of SciPy's, which tells the time
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class _Recording:
     def landmarks(self, frame: int) -> NDArray[np.float64] | None:
         if self.subject == "SN031" and frame == min(3631, len(self.intensities) // 2 + 1):
             return None
-        return _CAMERA.landmarks(self.face(frame))[_SIXTY_SIX]
+        return _CAMERA.landmarks(self.face(frame))[SIXTY_SIX]
 
 
 def files(job: Job) -> Files:
@@ -167,5 +167,5 @@ def _landmarks(recordings: Sequence[_Recording]) -> Iterator[Member]:
             stem = (
                 f"l{frame:05d}" if subject in _UNNAMED_LANDMARKS else f"{subject}_{frame - 1:04d}"
             )
-            content = _MAT_BANNER + buffer.getvalue()[len(_MAT_BANNER) :]
+            content = MAT_BANNER + buffer.getvalue()[len(MAT_BANNER) :]
             yield f"Landmark_Points/{subject}/tmp_frame_lm/{stem}_lm.mat", content

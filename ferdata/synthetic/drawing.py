@@ -122,7 +122,7 @@ def _spline(count: int) -> Points:
 
 
 def _curve(points: Points) -> Points:
-    return _spline(len(points)) @ points
+    return np.asarray(_spline(len(points)) @ points)
 
 
 def _between(upper: Points, lower: Points) -> Points:
@@ -131,7 +131,7 @@ def _between(upper: Points, lower: Points) -> Points:
 
 
 def _stretched(points: Points, width: float, height: float) -> Points:
-    return width * points.real + 1j * height * points.imag
+    return np.asarray(width * points.real + 1j * height * points.imag)
 
 
 def _shaded(image: Image.Image, light: complex) -> Image.Image:

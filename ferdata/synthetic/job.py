@@ -60,7 +60,7 @@ class Job:
         return int(self.rng.integers(2**63))
 
     def shuffled[T](self, items: Sequence[T]) -> list[T]:
-        return [items[index] for index in self.rng.permutation(len(items))]
+        return [items[index] for index in self.rng.permutation(len(items)).tolist()]
 
     def deal[T](self, weights: Mapping[T, float], count: int) -> list[T]:
         """Classes in random order: two of each as far as `count` allows, the rest by weight."""

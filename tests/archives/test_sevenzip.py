@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from packing import flipped, noise, unzipped, write_tree, zipped
@@ -168,3 +169,12 @@ def test_a_build_without_rar(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     with pytest.raises(FerdataError, match="without RAR"):
         contents(tmp_path / "x.rar")
+
+
+@needs_program
+@pytest.mark.parametrize("name", ["表情".encode("gbk"), "été".encode("cp850"), b"a\\bc"], ids=repr)
+def test_names_that_7zip_would_not_know_again(tmp_path, name):
+    stand_in = "#" * len(name)
+    packed = zipped({f"{stand_in}.jpg": b"one", "b.jpg": b"two"}, zipfile.ZIP_BZIP2)
+    write_tree(tmp_path, {"a.zip": packed.replace(stand_in.encode() + b".jpg", name + b".jpg")})
+    assert list(contents(tmp_path, only=slice(1)).values()) == [b"one"]

@@ -1,8 +1,11 @@
+import bz2
 import gzip
+import lzma
 import shutil
 import struct
 import tarfile
 import zipfile
+from compression import zstd
 
 import pytest
 from hypothesis import given
@@ -20,6 +23,9 @@ PACKERS = {
     "tar": tarred,
     "pax": lambda files: tarred(files, tarfile.PAX_FORMAT),
     "tar.gz": lambda files: gzip.compress(tarred(files)),
+    "tar.xz": lambda files: lzma.compress(tarred(files), preset=0),
+    "tar.bz2": lambda files: bz2.compress(tarred(files), 1),
+    "tar.zst": lambda files: zstd.compress(tarred(files)),
 }
 
 
@@ -85,6 +91,11 @@ DAMAGED = {
     "tar.gz cut in its trailer": (STORED_GZIP[:-3], "cut short"),
     "tar.gz cut in data": (STORED_GZIP[:20000], "cut short"),
     "tar.gz of a cut tar": (gzip.compress(TAR[: 5 * MEMBER + 100]), "cut short"),
+    **{
+        f"{kind} cut": (PACKERS[kind](FILES)[:-5], "cut short")
+        for kind in ("tar.xz", "tar.bz2", "tar.zst")
+    },
+    "tar.xz with a flipped bit": (flipped(PACKERS["tar.xz"](FILES), 9000), "damaged"),
     "zip cut": (zipped(FILES)[:20000], "cut short"),
     "zip with a flipped bit": (flipped(PACKERS["stored"](FILES), 9000), "CRC"),
     "zip with a zeroed tail": (zipped(FILES)[:20000].ljust(31000, b"\0"), "cut short"),

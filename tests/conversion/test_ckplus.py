@@ -95,13 +95,15 @@ def test_class_folders_with_other_images_are_stored_as_they_are(tmp_path):
     [{"b/fear/S700_001_00000001.png": GREY}, {"b/happy/S700_001_00000001.png": GREY + b"x"}],
 )
 def test_copies_that_differ_are_not_mixed(tmp_path, other):
-    with pytest.raises(FerdataError, match="same sample, but differ"):
+    with pytest.raises(FerdataError, match=r"2 different copies.*in/a.*in/b"):
         convert(tmp_path, frames("S700_001", 1, "a/happy") | other)
 
 
-def test_renumbered_images_are_refused_with_the_reason(tmp_path):
-    with pytest.raises(FerdataError, match="subject ids"):
-        convert(tmp_path, {"happy/1.png": GREY}, dataset="ckplus")
+def test_renumbered_images_have_no_subjects_and_no_folds(tmp_path):
+    data = convert(tmp_path, {"happy/1.png": GREY, "fear/1.png": GREY}, dataset="ckplus")
+    assert "one person on both sides" in data.metadata.notes[-1]
+    with pytest.raises(FerdataError, match="subject"):
+        data.folds(2)
 
 
 def test_it_is_grey_by_default_in_batches_and_with_a_size(converted):

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from packing import convert, zipped
+from packing import convert, image_file, zipped
 from scipy.io import savemat
 
 from ferdata import FerdataError
@@ -18,16 +18,18 @@ def labels(subject, frames):
     }
 
 
-def video(slots, codec="mpeg4", pixel_format="yuv420p", **options):
+def video(slots, codec="mpeg4", pixel_format="yuv420p", rate=20, **options):
     """The frame in slot n has the grey level 10 n + 20."""
     av, buffer = pytest.importorskip("av"), io.BytesIO()
     with av.open(buffer, "w", "avi") as container:
-        stream = container.add_stream(codec, 20, options, width=64, height=48, pix_fmt=pixel_format)
+        stream = container.add_stream(
+            codec, rate, options, width=64, height=48, pix_fmt=pixel_format
+        )
         for slot in slots:
             frame = av.VideoFrame.from_ndarray(
                 np.full((48, 64, 3), 10 * slot + 20, np.uint8), "rgb24"
             )
-            frame.pts = slot
+            frame.pts = slot * rate // 20
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return buffer.getvalue()
@@ -61,10 +63,12 @@ def test_frames_meet_their_labels(tmp_path, encoding, options):
     assert any("JPEG" in step for step in data.metadata.pixel_steps) == (not options)
 
 
-def test_dropped_frames_shift_no_label(tmp_path):
+@pytest.mark.parametrize("rate", [20, 40, 50, 600], ids="a tick of 1/{} s".format)
+def test_dropped_frames_shift_no_label(tmp_path, rate):
     data = convert(
         tmp_path,
-        labels("SN001", 12) | {"LeftVideoSN001_comp.avi": video([0, 1, 2, 3, 7, 8, 9, 10, 11])},
+        labels("SN001", 12)
+        | {"LeftVideoSN001_comp.avi": video([0, 1, 2, 3, 7, 8, 9, 10, 11], rate=rate)},
     )
     assert slots_shown(data) == [0, 1, 2, 3, 3, 3, 3, 7, 8, 9, 10, 11]
     assert "3 dropped frames" in data.metadata.notes[-1]
@@ -156,3 +160,40 @@ def test_bad_labels(tmp_path, change, cause):
     change(files := labels("SN001", 3))
     with pytest.raises(FerdataError, match=cause):
         convert(tmp_path, files)
+
+
+def extracted(numbers, first, folder="img/SN001"):
+    return {
+        f"{folder}/{n}.png": image_file(np.full((8, 8), 10 * (n - first) + 20, np.uint8))
+        for n in numbers
+    }
+
+
+@pytest.mark.parametrize(
+    ("numbers", "first"), [(range(12), 0), (range(1, 13), 1), ([0, 5, 10], 0), ([2, 7, 12], 1)]
+)
+def test_extracted_frames_meet_their_labels(tmp_path, numbers, first):
+    data = convert(tmp_path, labels("SN001", 12) | extracted(numbers, first))
+    assert slots_shown(data) == list(data.table.frame - 1) == [n - first for n in numbers]
+    assert data.metadata.completeness == "repackaged"
+
+
+@pytest.mark.parametrize(
+    ("frames", "cause"),
+    [
+        (extracted(range(1, 12), 1), "from 0 or from 1"),
+        (extracted(range(12), 0) | extracted(range(1, 13), 1, "img/SN002"), "from 0 or from 1"),
+        (extracted(range(4), 0), "every n-th frame"),
+        (extracted(range(12), 0, "RightVideoSN001_comp"), "--camera right"),
+    ],
+)
+def test_extracted_frames_are_never_shifted_by_a_guess(tmp_path, frames, cause):
+    with pytest.raises(FerdataError, match=cause):
+        convert(tmp_path, labels("SN001", 12) | labels("SN002", 12) | frames)
+
+
+def test_landmarks_do_not_belong_to_someones_crops(tmp_path):
+    files = labels("SN001", 2) | extracted(range(2), 0) | {"SN001_0000_lm.mat": mat(1)}
+    assert {"landmarks", "original_landmarks"} & set(convert(tmp_path, files).columns) == {
+        "original_landmarks"
+    }

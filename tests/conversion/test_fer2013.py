@@ -104,7 +104,7 @@ BAD = {
         r"line 4.*'256'",
     ),
     "an unknown code": (CSV.replace("\n3,", "\n9,"), "line 3"),
-    "ckextended": (CSV.replace("\n3,", "\n7,"), "ckextended"),
+    "eight codes": (CSV.replace("\n3,", "\n7,"), "eight class numbers"),
     "no labels": ("pixels\n" + "".join(f"{p}\n" for _, p, _ in ROWS), "unlabelled test.csv"),
     "a web page": ("<html><body>Sign in", "web page"),
     "an LFS pointer": ("version https://git-lfs.github.com/spec/v1\n", "LFS"),
@@ -141,7 +141,7 @@ def test_a_copy_with_the_published_counts_is_complete(tmp_path, monkeypatch):
 
 def test_renamed_class_folders_keep_their_own_partitions(tmp_path):
     names = ["train/disgusted/im0.png", "test/surprised/im0.png"]
-    data = convert(tmp_path, dict.fromkeys(names, image_file(noise(48, 48))))
+    data = convert(tmp_path, dict.fromkeys(names, image_file(noise(48, 48))), dataset="fer2013")
     assert data.table[["partition", "expression"]].to_numpy().tolist() == [
         ["test", "surprise"],
         ["train", "disgust"],

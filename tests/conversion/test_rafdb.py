@@ -5,6 +5,7 @@ from packing import convert, image_file, noise, unzipped, zipped
 from ferdata import FerdataError
 
 FACE = image_file(noise(100, 100, 3), "JPEG")
+PHOTO = image_file(noise(150, 120, 3), "JPEG")
 LIST = "train_00001.jpg 4\ntest_0001.jpg 7\n"
 
 
@@ -44,7 +45,7 @@ def test_the_list_in_every_form_and_never_a_noisy_one(tmp_path, text):
         ),
         ({"noise01.txt": LIST, "aligned/train_00001_aligned.jpg": FACE}, "label list is missing"),
         ({f"train/{n}/train_0000{n + 1}_aligned.jpg": FACE for n in range(7)}, "ambiguous"),
-        ({"list_patition_label.txt": LIST, "original/train_00001.jpg": FACE}, "--images original"),
+        ({"list_patition_label.txt": LIST, "original/train_00001.jpg": PHOTO}, "--images original"),
     ],
 )
 def test_refusals(tmp_path, files, cause):

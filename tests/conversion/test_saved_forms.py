@@ -73,14 +73,15 @@ def test_rafdb_lists_with_folders_before_the_names(tmp_path):
     )
 
 
-def test_kaggles_folders_stand_in_for_a_lost_table(tmp_path):
+def test_one_table_does_not_name_the_other_partitions_folders(tmp_path):
     image = image_file(noise(100, 100, 3), "JPEG")
     files = {f"train/{code}/train_0000{code}_aligned.jpg": image for code in range(1, 8)}
     files |= {
         "test/1/test_0001_aligned.jpg": image,
         "test_labels.csv": "image,label\ntest_0001_aligned.jpg,1",
     }
-    assert convert(tmp_path, files).array("native_code").tolist() == [1, *range(1, 8)]
+    with pytest.raises(FerdataError, match="ambiguous"):
+        convert(tmp_path, files)
 
 
 def test_the_trainers_votes_with_an_index_column(tmp_path):

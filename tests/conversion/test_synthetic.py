@@ -47,7 +47,7 @@ def test_nothing_is_overwritten_or_half_written(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "mistake", [{"dataset": "jaffe"}, {"layout": "rar"}, {"size": 0}, {"seed": -1}]
+    "mistake", [{"dataset": "mmi"}, {"layout": "rar"}, {"size": 0}, {"seed": -1}]
 )
 def test_a_bad_argument_is_named(mistake, tmp_path):
     with pytest.raises(FerdataError, match=str(*mistake.values())):
