@@ -1,8 +1,9 @@
 """Conversion against the scripts that people write.
 
-python benchmarks/converting.py [fer2013 affectnet disfa scale own cores]
+python benchmarks/converting.py [fer2013 affectnet disfa parquet bp4d scale own cores]
 """
 
+import io
 import json
 import os
 import sys
@@ -69,6 +70,49 @@ def disfa(folder: Path) -> None:
     print(f"DISFA, {len(subjects)} videos of {frames} frames of 1024x768")
     bare = [SCRIPTS / "disfa.py", *[folder / "video.avi"] * len(subjects)]
     race({"bare decoding and encoding, a process a core": bare, "ferdata": convert(download)})
+
+
+def parquet(folder: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    names = ["angry", "disgust", "fear", "happy", "sad", "surprise", "neutral"]
+    features = {"image": {"_type": "Image"}, "label": {"_type": "ClassLabel", "names": names}}
+    notes = {"huggingface": json.dumps({"info": {"features": features}})}
+    copies = {"fer2013": (35_887, 48, "L", "PNG"), "rafdb": (15_339, 100, "RGB", "JPEG")}
+    for dataset, (count, side, mode, kind) in copies.items():
+        faces = [encoded(texture(side, side, seed).convert(mode), kind) for seed in range(1000)]
+        images = [{"bytes": faces[n % len(faces)], "path": None} for n in range(count)]
+        rows = pa.table({"image": images, "label": np.arange(count) % 7}, metadata=notes)
+        pq.write_table(rows, path := folder / "train.parquet", 100, use_dictionary=False)
+        print(f"Parquet, {count:,} {kind}s of {side}x{side}")
+        script = [SCRIPTS / "parquet.py", path, folder / "script.h5"]
+        race({"ferdata": convert(path, "--dataset", dataset), "datasets, h5py": script})
+
+
+def bp4d(folder: Path) -> None:
+    """About the real numbers of coded and of uncoded frames, each with a mesh beside it."""
+    from scipy.io import savemat
+
+    subjects = [*(f"F{n:03}" for n in range(1, 24)), *(f"M{n:03}" for n in range(1, 19))]
+    image, frames, coded = encoded(texture(16, 16, 0)), range(1120), range(300, 748)
+    header, units = ",".join(map(str, range(100))), ",1,0,9" * 33
+    fit = [(frame + 1, np.ones((49, 2))) for frame in frames]
+    savemat(mat := io.BytesIO(), {"fit": np.array([fit], [("frame", object), ("pts_2d", object)])})
+    (download := folder / "download").mkdir()
+    for subject in subjects:
+        with zipfile.ZipFile(download / f"{subject}.zip", "w") as archive:
+            for task in range(1, 9):
+                name, rows = f"{subject}_T{task}", (f"{frame}{units}" for frame in coded)
+                archive.writestr(f"AU_OCC/{name}.csv", "\n".join([header, *rows]))
+                for unit in (6, 10, 12, 14, 17):
+                    archive.writestr(f"{name}_AU{unit:02}.csv", "".join(f"{n},2\n" for n in coded))
+                archive.writestr(f"2DFeatures/{name}.mat", mat.getvalue())
+                for frame in frames:
+                    archive.writestr(f"{subject}/T{task}/{frame:04}.jpg", image)
+                    archive.writestr(f"{subject}/T{task}/{frame:04}.obj", "v")
+    print(f"BP4D, {328 * len(coded):,} coded frames of {328 * len(frames):,}")
+    race({"ferdata": convert(download)}, rounds=1)
 
 
 def scale(folder: Path) -> None:
@@ -171,7 +215,7 @@ def cores(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for benchmark in (fer2013, affectnet, disfa, scale, own, cores):
+    for benchmark in (fer2013, affectnet, disfa, parquet, bp4d, scale, own, cores):
         if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with scratch() as folder:
                 benchmark(folder)

@@ -30,7 +30,7 @@ def protocols(
             json,
         )
     else:
-        every = ferdata.protocols()
+        every = [manifests.protocol(each) for each in manifests.protocol_names()]
         show(
             every, "\n".join(aligned([[protocol.name, protocol.title] for protocol in every])), json
         )

@@ -16,11 +16,15 @@ OTHER_SIZES = "Not of the released size:"  # begins a note, which outlasts any r
 
 def sizes_remark(shapes: Array, released: tuple[str, ...]) -> str | None:
     """Of images with these heights and widths."""
-    sizes = Counter(f"{width}x{height}" for height, width in shapes[:, :2].tolist())
-    others = [size for size, _ in sizes.most_common() if size not in released]
-    if not (released and others):
+    is_released = np.full(len(shapes), not released)
+    for size in released:
+        width, height = map(int, size.split("x"))
+        is_released |= (shapes[:, 0] == height) & (shapes[:, 1] == width)
+    if is_released.all():
         return None
-    count = counted(sum(sizes[size] for size in others), "image")
+    sizes = Counter(f"{width}x{height}" for height, width in shapes[~is_released, :2].tolist())
+    others = [size for size, _ in sizes.most_common()]
+    count = counted(sizes.total(), "image")
     return (
         f"{OTHER_SIZES} {count} of {some(others)}, where the release has {' or '.join(released)}."
     )
