@@ -11,6 +11,7 @@ source, out = sys.argv[1:]
 datasets.disable_progress_bars()
 with tempfile.TemporaryDirectory() as cache, h5py.File(out, "w") as file:
     rows = datasets.Dataset.from_parquet(source, cache_dir=cache)
+    rows = rows.cast_column("image", datasets.Image())
     first = np.asarray(rows[0]["image"])
     images = file.create_dataset("images", (len(rows), *first.shape), np.uint8)
     file["labels"] = list(rows["label"])
