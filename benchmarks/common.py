@@ -31,6 +31,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 @contextmanager
 def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="ferdata-benchmark-") as folder:
+        os.environ["FERDATA_CACHE"] = folder  # no search is remembered from another run
         yield Path(folder)
 
 

@@ -209,6 +209,7 @@ def cores(folder: Path) -> None:
     rows: list[list[object]] = [[name] for name in commands]
     for count in counts:
         os.sched_setaffinity(0, allowed[:count])
+        os.environ["FERDATA_CACHE"] = str(folder / f"cache-{count}")
         for row, words in zip(rows, commands.values(), strict=True):
             row.append(f"{run(*FERDATA, *words)[0]:.1f}")
     table(["40,960 JPEGs, seconds", *(f"{count} cores" for count in counts)], rows)

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 from numbers import Real
 
 import numpy as np
 
 from ferdata import splits
 from ferdata.auditing import findings
-from ferdata.auditing.duplicates import THRESHOLD, find_duplicates
-from ferdata.auditing.findings import Finding, file_names
-from ferdata.auditing.sides import Sides
-from ferdata.cells import number_cells, write_csv
+from ferdata.auditing.duplicates import THRESHOLD, find_duplicates, first_alike
+from ferdata.auditing.findings import Finding, class_names, file_names
+from ferdata.auditing.review import review_table
+from ferdata.auditing.sides import Leak, Sides
+from ferdata.cells import write_csv
 from ferdata.dataset import Dataset, DatasetLike, SplitLike, resolve_split
 from ferdata.errors import FerdataError
 from ferdata.linking import linked
@@ -48,8 +50,11 @@ class Audit:
     """Printing it shows what was found.
 
     Attributes:
-        findings: Each has a `kind`, a `count`, a `message`, `examples`, and whether it is a `leak`.
+        findings: Each has a `kind`, a `dataset`, a `count`, a `message`, `examples`, and whether
+            it is a `leak`.
         leaks: Whether any of them is a leak.
+        checked: What the sides were compared by. If it is empty, no leak could have been found.
+        verdict: Both in words.
         notes: What could not be checked.
     """
 
@@ -58,42 +63,50 @@ class Audit:
         views: list[Dataset],
         folds: Folds[Dataset] | None,
         threshold: float = THRESHOLD,
-        search_limit: int | None = None,
+        near: bool = True,
     ) -> None:
         if not all(map(len, views)):
             raise FerdataError("There are no samples to audit.")
         self.data = views[0] if len(views) == 1 else Dataset.joined(views)
-        self._views, self._folds = views, folds
+        self._views, self._folds, self._near = views, folds, near
         self._samples = np.arange(len(self.data)) if folds is None else self._samples_of(folds)
         self._are_sides = folds is None and len(self.data.files) == 1 and len(views) > 1
         if self._are_sides and len(views) not in _ROLES_OF_VIEWS:
             raise FerdataError("Views of one file are audited as train and test, with any val.")
-        self.duplicates = find_duplicates(self.data, threshold, search_limit)
+        self.duplicates = find_duplicates(self.data, threshold, near)
         self._sides = Sides(self.data, self.duplicates)
 
     def __dir__(self) -> list[str]:
-        return ["findings", "folds", "leaks", "notes", "save_duplicates", "without_leaks"]
+        found = ["checked", "findings", "leaks", "notes", "verdict"]
+        return [*found, "folds", "save_duplicates", "with_validation", "without_leaks"]
 
     def __repr__(self) -> str:
-        against = "each other" if self._are_sides else "the released partitions"
-        against = against if self._folds is None else self._folds.name
         fields = []
         for finding in self.findings:
             text = f"{finding.message}."
+            if len(self.data.files) > 1 and finding.dataset:
+                text = f"{finding.dataset}: {text}"
             if finding.kind != "missing classes":
                 text += f" For example {some(finding.examples[:3])}."
             fields.append(("LEAK" if finding.leak else "found", text))
         fields += [("note", note) for note in self.notes]
         names, samples = ", ".join(file_names(self.data)), counted(len(self.data), "sample")
-        verdict = "The split leaks." if self.leaks else "No leak was found."
-        return "\n".join(
-            [f"{names}: {samples}, checked against {against}", *layout(fields), verdict]
-        )
+        return "\n".join([f"{names}: {samples}, by {self.against}", *layout(fields), self.verdict])
+
+    @property
+    def against(self) -> str:
+        if self._folds is not None:
+            return self._folds.name
+        return "the views as sides" if self._are_sides else "the stored partitions"
 
     @cached_property
     def findings(self) -> list[Finding]:
-        found = list(findings.of_sides(self.data, self._sides.in_any(self._all_roles())))
-        found += findings.of_images(self.data, self.duplicates)
+        found: list[Finding] = []
+        for number in range(len(self.data.files)):
+            found += findings.of_sides(self.data, self._shared, number)
+            found += findings.of_images(self.data, self.duplicates, number)
+        # Files that are given without a split are taken for one another's test sets.
+        found += findings.across_files(self.data, self.duplicates, leak=self._folds is None)
         if self._folds is not None:
             found += findings.of_classes(self._folds)
         return found
@@ -102,26 +115,83 @@ class Audit:
     def leaks(self) -> bool:
         return any(finding.leak for finding in self.findings)
 
+    @cached_property
+    def checked(self) -> list[str]:
+        files = self.data.file_numbers()
+        compared = set[tuple[int, int]]()  # the files of a judged side, and of one that is learnt
+        for roles in self._all_roles():
+            for judged, seen in Sides.COMPARED:
+                ones, others = (np.unique(files[roles == role]).tolist() for role in (judged, seen))
+                compared |= {(one, other) for one in ones for other in others}
+        if self._folds is None:
+            compared |= set(combinations(range(len(self.data.files)), 2))
+        pairs = [(self.data.files[one], self.data.files[other]) for one, other in compared]
+        with_images = [(a, b) for a, b in pairs if "none" not in (a.storage, b.storage)]
+        kinds = {
+            "subjects": any(a is b and "subject" in a.columns for a, b in pairs),
+            "sequences": any(a is b and "sequence" in a.columns for a, b in pairs),
+            # Two datasets hardly ever hold a picture as the very same file.
+            "exact copies": any(a is b or self._near for a, b in with_images),
+            "near copies": self._near and bool(with_images),
+        }
+        return [kind for kind, was_checked in kinds.items() if was_checked]
+
+    @property
+    def verdict(self) -> str:
+        if not (self.checked or self.leaks):
+            return "Nothing was checked for leaks: there are no two sides with subjects or images."
+        kinds = {finding.kind for finding in self.findings if finding.leak}
+        outcome = "The split leaks." if kinds else "No leak was found."
+        if kinds == {"across files"}:
+            outcome = "The files share images, which leak if one is trained on and another tested."
+        bound = " Counts of near copies are a lower bound." if "near copies" in self.checked else ""
+        return f"{outcome} Checked: {', '.join(self.checked)}.{bound}"
+
     @property
     def notes(self) -> list[str]:
-        notes = []
-        for name, file in zip(file_names(self.data), self.data.files, strict=True):
+        notes, files = [], self.data.file_numbers()
+        for number, name in enumerate(file_names(self.data)):
+            file, sides = self.data.files[number], set(self.sides[files == number].tolist())
             if file.storage == "none":
                 notes.append(f"{name} holds labels only, so its images were not compared.")
             if "subject" not in file.columns:
                 notes.append(
                     f"{name} has no subject ids: different photos of one person cannot be found."
                 )
-            elif self._folds is None and not self._are_sides and "partition" not in file.columns:
+            if self._folds is None and len(sides & set(ROLES)) < 2:
                 notes.append(
-                    f"{name} has no partitions. Give a protocol or a split to check its subjects."
+                    f"{name} has no two partitions, so no leak was sought within it. Give a "
+                    "protocol or a split."
                 )
-        if self.duplicates.searched < self.duplicates.distinct:
-            notes.append(
-                f"Near duplicates and blank images were sought among {self.duplicates.searched:,} "
-                f"of {self.duplicates.distinct:,} images; `ferdata audit` searches all."
-            )
         return notes
+
+    @cached_property
+    def sides(self) -> Array:
+        """Each sample's role in words or, among several folds, the first fold that tests it."""
+        sides = np.full(len(self.data), "", object)
+        if self._folds is not None and len(self._folds) > 1:
+            sides[self._samples] = "never tested"
+            for number, roles in reversed(list(enumerate(self._folds.roles))):
+                sides[self._samples[roles == TEST]] = f"fold {number}"
+            return sides.astype(str)
+        for roles in self._all_roles():
+            for role, name in zip((TRAIN, VAL, TEST), ROLES, strict=True):
+                sides[roles == role] = name
+        return sides.astype(str)
+
+    @cached_property
+    def labels(self) -> Array:
+        """Each sample's target in the split or, without a split, its main label; in words."""
+        if self._folds is None:
+            return class_names(self.data, with_action_units=True).astype(str)
+        labels = np.full(len(self.data), "", object)
+        labels[self._samples] = findings.in_words(self._folds.data.labels())
+        return labels.astype(str)
+
+    @cached_property
+    def leaking(self) -> Array:
+        """A mask of the samples that leak in any fold."""
+        return np.any([np.zeros(len(self.data), bool), *self._shared.values()], axis=0)
 
     def save_duplicates(self, path: PathLike, *, force: bool = False) -> None:
         """Write a CSV with a row for each sample that has a duplicate.
@@ -132,17 +202,9 @@ class Audit:
         """
         inputs = [file.path for file in self.data.files]
         inputs += self._folds.inputs() if self._folds else []
-        exact, near = self.duplicates.exact, self.duplicates.near
-        samples = np.flatnonzero(near >= 0)
-        samples = samples[near[samples].argsort(kind="stable")]
-        columns = {
-            "dataset": np.array(file_names(self.data))[self.data.file_numbers(samples)].tolist(),
-            "id": self.data.take(samples).text("id").tolist(),
-        }
-        groups = number_cells(np.array([exact[samples], near[samples]]))
-        columns["exact_group"], columns["near_group"] = groups
+        table = review_table(self.data, self.duplicates, self.sides, self.labels, self.leaking)
         with OutputFile(path, [".csv"], inputs, force).open() as file:
-            write_csv(file, [columns])
+            write_csv(file, [table])
 
     def leaked(self, roles: Array) -> Array:
         """Given their roles in one fold, a mask of the split's rows that leak."""
@@ -150,11 +212,7 @@ class Audit:
 
     def without_leaks(self) -> Folds[Dataset]:
         """The split without its leaked validation and test rows. It is not comparable."""
-        folds = self._folds
-        if folds is None:
-            raise FerdataError(
-                "Leaked rows are removed from a split. Give a protocol or a split to audit."
-            )
+        folds = self._split("Leaked rows are removed from a split")
         roles = np.array([np.where(self.leaked(own), UNUSED, own) for own in folds.roles])
         if not (roles == TEST).any(1).all():
             raise FerdataError(
@@ -164,6 +222,20 @@ class Audit:
         used = (roles != UNUSED).any(0)
         cleaned = replace(folds, data=folds.data.take(used), roles=ListedRoles(*roles[:, used]))
         return cleaned.as_variant("without-leaks")
+
+    def with_validation(self, val: float, *, seed: int = 0) -> Folds[Dataset]:
+        """The split with a validation set that shares no subject or near copy with training.
+
+        Args:
+            val: The share of each fold's training rows to take.
+            seed: Chooses them.
+        """
+        folds = self._split("A validation set is carved from a split")
+        subjects = self.data.codes("subject")
+        known = np.flatnonzero(subjects >= 0)
+        chains = self.duplicates.linked()
+        groups = linked(len(chains), chains[known], chains[known[first_alike(subjects[known])]])
+        return splits.with_validation(folds, val, seed, groups[chains][self._samples])
 
     def folds(
         self, k: int = 5, *, repeats: int = 1, seed: int = 0, val: float | None = None
@@ -181,11 +253,7 @@ class Audit:
             rows, samples = self.data.labelled(), np.flatnonzero(self.data.labels().usable())
         else:
             rows, samples = self._folds.data, self._samples
-        near = self.duplicates.near
-        members = np.flatnonzero(near >= 0)
-        leaders = members[np.unique(near[members], return_index=True)[1]][near[members]]
-        ones, others = np.vstack([np.column_stack([members, leaders]), self.duplicates.pairs]).T
-        groups = linked(len(self.data), ones, others)[samples]
+        groups = self.duplicates.linked()[samples]
         note = (
             "Duplicates stay together. These folds are not subject-exclusive: one person may be "
             "on both sides."
@@ -193,15 +261,27 @@ class Audit:
         made = replace(splits.make_folds(rows, k, repeats, seed, groups), notes=(note,))
         return splits.with_validation(made.as_variant("duplicates-together"), val, seed, groups)
 
+    @cached_property
+    def _shared(self) -> dict[Leak, Array]:
+        return self._sides.in_any(self._all_roles())
+
+    def _split(self, purpose: str) -> Folds[Dataset]:
+        if self._folds is None:
+            raise FerdataError(f"{purpose}. Give a protocol or a split to audit.")
+        return self._folds
+
     def _all_roles(self) -> Iterator[Array]:
-        """The role of every sample, in each fold."""
+        """The role of every sample, in each fold. Each file's partitions are a fold of its own."""
         if self._folds is not None:
             yield from map(self._by_sample, self._folds.roles)
         elif self._are_sides:
             yield np.repeat(_ROLES_OF_VIEWS[len(self._views)], [len(v) for v in self._views])
         else:
-            partition = self.data.text_column("partition")
-            yield np.select([partition.equals(name) for name in ROLES], [TRAIN, VAL, TEST], UNUSED)
+            partition, files = self.data.text_column("partition"), self.data.file_numbers()
+            roles = np.select(
+                [partition.equals(name) for name in ROLES], [TRAIN, VAL, TEST], UNUSED
+            )
+            yield from (np.where(files == n, roles, UNUSED) for n in range(len(self.data.files)))
 
     def _by_sample(self, roles: Array) -> Array:
         by_sample = np.full(len(self.data), UNUSED, np.int8)

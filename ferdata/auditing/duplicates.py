@@ -1,80 +1,98 @@
-"""Exact copies, near copies and blank images."""
+"""Exact copies, near copies and blank images among some samples."""
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
-from ferdata.auditing.matching import similarities
-from ferdata.auditing.neighbours import candidates
-from ferdata.auditing.thumbnails import thumbnails_of
+from ferdata.auditing.files import FileImages
 from ferdata.dataset import Dataset
-from ferdata.images import Pixels
 from ferdata.linking import linked
-from ferdata.randomness import RandomGenerator
 from ferdata.store import Array, Rows
 
-THRESHOLD = 0.95  # docs/benchmarks.md has its basis
-_BLANK_RANGE = 6  # grey levels between a thumbnail's darkest and lightest pixel
+THRESHOLD = 0.91  # docs/benchmarks.md has its basis
 
 
 @dataclass(frozen=True)
 class Duplicates:
-    """Group numbers are by sample, and -1 for a sample without a duplicate."""
+    """Group numbers are by sample, and -1 for a sample without a duplicate.
 
+    Attributes:
+        original: For each sample, the first one of its file that has exactly its image.
+        near: Groups within one file. An exact copy is also a near one.
+        pairs: Of near copies, as originals. Some join two groups, or two files.
+    """
+
+    original: Rows
     exact: Array
-    near: Array  # an exact copy is also a near one
-    pairs: Array  # of near copies, each the first sample of its exact group; some join two groups
+    near: Array
+    pairs: Array
     scores: Array
     blank: Array
-    searched: int  # how many distinct images were searched for near copies, of:
-    distinct: int
 
     def touching(self, samples: Array) -> Array:
-        """A mask of the samples that have a near copy among those of a mask."""
-        in_same_group = _in_groups_of(self.near, samples)
-        # A pair that joins two groups reaches only its own two images, and their exact copies.
-        given = samples | _in_groups_of(self.exact, samples)
-        paired = np.zeros(len(samples), bool)
-        ones, others = self.pairs[self.near[self.pairs[:, 0]] != self.near[self.pairs[:, 1]]].T
+        """A mask of the samples that have a near or exact copy among those of a mask."""
+        given, paired = np.zeros((2, len(samples)), bool)
+        given[self.original[samples]] = True
+        ones, others = self.pairs.T
         paired[ones[given[others]]] = True
         paired[others[given[ones]]] = True
-        return np.asarray(in_same_group | paired | _in_groups_of(self.exact, paired))
+        in_groups = _in_groups_of(self.near, samples) | _in_groups_of(self.exact, samples)
+        return np.asarray(in_groups | paired[self.original])
+
+    def linked(self) -> Rows:
+        """For each sample, the first that any chain of copies links it to."""
+        links = [self.pairs]
+        for groups in self.exact, self.near:
+            members = np.flatnonzero(groups >= 0)
+            links.append(np.column_stack([members, members[first_alike(groups[members])]]))
+        return linked(len(self.near), *np.vstack(links).T)
 
 
-def find_duplicates(data: Dataset, threshold: float, limit: int | None = None) -> Duplicates:
-    """With a `limit`, near copies are sought among only that many images, chosen at random."""
+def find_duplicates(data: Dataset, threshold: float, near: bool = True) -> Duplicates:
     everyone, hashes = np.arange(len(data)), data.text_column("image_hash")
-    _, first, inverse = np.unique(hashes.values, return_index=True, return_inverse=True)
-    original = np.where(hashes.present(), first[inverse], everyone)
-    has_pixels = np.array([file.storage != "none" for file in data.files])[data.file_numbers()]
-    distinct = np.flatnonzero((original == everyone) & has_pixels)
-    searched = np.sort(distinct[RandomGenerator(0).permutation(len(distinct))[:limit]])
-    thumbnails = thumbnails_of(data, searched)
-    blank = np.zeros(len(data), bool)
-    blank[searched] = np.ptp(thumbnails, axis=(1, 2)) <= _BLANK_RANGE
-    # One person's frames look alike without being copies, so they share an owner, as blanks do.
-    owners = _within_files(data, "subject")
-    owners[blank] = -1
+    original, leader, blank = everyone.copy(), everyone.copy(), np.zeros(len(data), bool)
+    pairs, scores = [np.empty((0, 2), np.intp)], [np.empty(0)]
+    searched: list[tuple[FileImages, Rows]] = []  # with the first sample of each image, or -1
+    for number, (file, samples, _) in enumerate(data.parts()):
+        if file.storage == "none" or not len(samples):
+            continue
+        images = FileImages(data.in_one_file(number), threshold)
+        original[samples] = leader[samples] = samples[first_alike(images.of_sample)]
+        if near:
+            first = np.full(len(images), -1)
+            first[images.of_sample] = original[samples]
+            searched.append((images, first))
+            leaders = _leaders(len(images), images.copies["pairs"])[images.of_sample]
+            leader[samples] = samples[first_alike(leaders)]
+            blank[samples] = images.copies["blank"][images.of_sample]
+            pairs.append(first[images.copies["pairs"]])
+            scores.append(images.copies["scores"])
+    paired = np.vstack(pairs)
+    in_pairs = paired[(paired >= 0).all(1)].ravel()
+    for (ones, our_first), (others, their_first) in combinations(searched, 2):
+        ours, theirs = (found := ones.copies_in(others))["pairs"].T
+        pairs.append(np.column_stack([our_first[ours], their_first[theirs]]))
+        scores.append(found["scores"])
 
-    pairs, scores, leader = np.empty((0, 2), np.intp), np.empty(0), everyone.copy()
-    if len(searched) > 1:
-        ones, others, mirrored = candidates(thumbnails, owners[searched])
-        scores = similarities(thumbnails, ones, others, mirrored)
-        close = (scores >= threshold) & ~blank[searched[ones]] & ~blank[searched[others]]
-        pairs, once = np.unique(np.column_stack([ones, others])[close], axis=0, return_index=True)
-        leader[searched] = searched[_leaders(thumbnails, pairs, threshold)]
-        pairs, scores = searched[pairs], scores[close][once]
-    sequences = _within_files(data, "sequence")
+    are_here = (np.vstack(pairs) >= 0).all(1)
+    sequences = _sequences(data)
+    exact = np.where(hashes.present(), first_alike(hashes.values), everyone)
     return Duplicates(
-        exact=_numbered(original, sequences, always=np.arange(0)),
-        near=_numbered(leader[original], sequences, always=leader[pairs.ravel()]),
-        pairs=pairs,
-        scores=scores,
-        blank=blank[original],
-        searched=len(searched),
-        distinct=len(distinct),
+        original=original,
+        exact=_numbered(exact, sequences, always=np.arange(0)),
+        near=_numbered(leader, sequences, always=leader[in_pairs]),
+        pairs=np.vstack(pairs)[are_here],
+        scores=np.concatenate(scores)[are_here],
+        blank=blank,
     )
+
+
+def first_alike(values: Array) -> Rows:
+    """For each value, the position of the first that equals it."""
+    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    return np.asarray(first[inverse])
 
 
 def _in_groups_of(groups: Array, samples: Array) -> Array:
@@ -82,39 +100,27 @@ def _in_groups_of(groups: Array, samples: Array) -> Array:
     return np.isin(groups, groups[samples & (groups >= 0)])
 
 
-def _within_files(data: Dataset, column: str) -> Array:
-    """A number that the samples of one file share if they share a value, and no other does."""
-    codes = data.codes(column)
+def _sequences(data: Dataset) -> Array:
+    """A number that the frames of one sequence of one file share, and no other sample does."""
+    codes = data.codes("sequence")
     return np.where(codes >= 0, len(data) * (1 + data.file_numbers()) + codes, np.arange(len(data)))
 
 
-def _leaders(thumbnails: Pixels, pairs: Array, threshold: float) -> Rows:
+def _leaders(count: int, pairs: Array) -> Rows:
     """For each image, the one that leads its group.
 
     Every member matches the leader itself, so that groups do not chain.
     """
-    leader = np.arange(len(thumbnails))
-    while len(pairs):
-        # Of each linked set, the image in most pairs is proposed as the leader of all.
-        component = linked(len(leader), pairs[:, 0], pairs[:, 1])
-        degree = np.bincount(pairs.ravel(), minlength=len(leader))
-        members = defaultdict(list)
-        for image in np.flatnonzero(degree).tolist():
-            members[component[image]].append(image)
-        known, proposed, joins = set(map(tuple, pairs.tolist())), [], []
-        for images in members.values():
-            head = max(images, key=lambda image: degree[image])
-            for image in images:
-                proposed.append((head, image))
-                joins.append(head == image or (min(head, image), max(head, image)) in known)
-        (heads, followers), accepted = np.array(proposed).T, np.array(joins)
-        untried = np.flatnonzero(~accepted)
-        for mirrored in (False, True):
-            flags = np.full(len(untried), mirrored)
-            scores = similarities(thumbnails, heads[untried], followers[untried], flags)
-            accepted[untried] |= scores >= threshold
-        leader[followers[accepted]] = heads[accepted]
-        pairs = pairs[~np.isin(pairs, followers[accepted]).any(1)]
+    partners = defaultdict(list)
+    for one, other in pairs.tolist():
+        partners[one].append(other)
+        partners[other].append(one)
+    leader, taken = np.arange(count), set[int]()
+    for image in sorted(partners, key=lambda image: (-len(partners[image]), image)):
+        if image not in taken:
+            members = list({image, *partners[image]} - taken)
+            leader[members] = image
+            taken.update(members)
     return leader
 
 

@@ -1,8 +1,10 @@
 """What an audit has to say."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations, compress
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from ferdata.auditing.sides import Leak
 from ferdata.dataset import Dataset
 from ferdata.splits import ROLES, TEST, TRAIN, Folds
 from ferdata.store import Array
-from ferdata.table import Table
+from ferdata.table import Table, Target
 from ferdata.wording import counted, some
 
 _EXAMPLES = 5
@@ -32,37 +34,45 @@ class Finding:
     count: int
     message: str
     examples: list[str]
+    dataset: str = ""  # whose samples they are; empty for what concerns several files
 
 
 def file_names(data: Table) -> list[str]:
-    """Each file's dataset or, where two files hold the same, its path."""
+    """Each file's dataset, with a number where several files hold the same."""
     datasets = [file.metadata.dataset for file in data.files]
     return [
-        name if datasets.count(name) == 1 else str(file.path)
-        for name, file in zip(datasets, data.files, strict=True)
+        name if datasets.count(name) == 1 else f"{name} #{datasets[: number + 1].count(name)}"
+        for number, name in enumerate(datasets)
     ]
 
 
-def of_images(data: Table, duplicates: Duplicates) -> Iterator[Finding]:
-    exact, near = duplicates.exact, duplicates.near
-    if groups := int(exact.max()) + 1:
-        surplus = int((exact >= 0).sum()) - groups
+def of_images(data: Table, duplicates: Duplicates, number: int) -> Iterator[Finding]:
+    """Within one of the files."""
+    own, near = data.file_numbers() == number, duplicates.near
+    found = partial(_finding, data=data, leak=False, number=number)
+    originals = duplicates.original[own & (duplicates.exact >= 0) & (near >= 0)]
+    repeated = np.flatnonzero(np.bincount(originals) > 1)
+    if groups := len(repeated):
+        copies = np.isin(duplicates.original, repeated)
+        surplus = int(copies.sum()) - groups
         message = f"{counted(surplus, 'surplus exact duplicate')}, in {counted(groups, 'group')}"
-        yield _finding("exact duplicates", False, data, exact >= 0, message, surplus)
-    if len(duplicates.pairs):
-        paired = np.isin(near, near[duplicates.pairs])
+        yield replace(found("exact duplicates", copies, message), count=surplus)
+    if len(pairs := duplicates.pairs[own[duplicates.pairs].all(1)]):
+        paired = np.isin(near, near[pairs])
         message = (
             f"{counted(int(paired.sum()), 'sample')} with a near duplicate, "
             f"in {counted(len(np.unique(near[paired])), 'group')}"
         )
-        yield _finding("near duplicates", False, data, paired, message)
-    if (conflicting := conflicts(data, duplicates)).any():
+        yield found("near duplicates", paired, message)
+    if (conflicting := conflicts(data, duplicates) & own).any():
         groups = len(np.unique(near[conflicting]))
         message = f"{counted(groups, 'group')} of duplicates whose labels conflict"
-        yield _finding("label conflicts", False, data, conflicting, message)
-    if duplicates.blank.any():
-        message = counted(int(duplicates.blank.sum()), "blank image")
-        yield _finding("blank images", False, data, duplicates.blank, message)
+        yield found("label conflicts", conflicting, message)
+    if (blank := duplicates.blank & own).any():
+        yield found("blank images", blank, counted(int(blank.sum()), "blank image"))
+
+
+def across_files(data: Table, duplicates: Duplicates, leak: bool) -> Iterator[Finding]:
     names, file = file_names(data), data.file_numbers()
     for earlier, later in combinations(range(len(names)), 2):
         if (shared := duplicates.touching(file == earlier) & (file == later)).any():
@@ -70,27 +80,30 @@ def of_images(data: Table, duplicates: Duplicates) -> Iterator[Finding]:
                 f"{counted(int(shared.sum()), 'sample')} of {names[later]} with a duplicate in "
                 f"{names[earlier]}"
             )
-            yield _finding("across files", False, data, shared, message)
+            yield _finding("across files", shared, message, data, leak)
 
 
-def of_sides(data: Table, shared: dict[Leak, Array]) -> Iterator[Finding]:
-    by_subject = np.zeros(len(data), bool)
+def of_sides(data: Table, shared: dict[Leak, Array], number: int) -> Iterator[Finding]:
+    """The leaks of one of the files' samples."""
+    own, by_subject = data.file_numbers() == number, np.zeros(len(data), bool)
+    shared = {leak: samples & own for leak, samples in shared.items() if (samples & own).any()}
+    found = partial(_finding, data=data, leak=True, number=number)
     for (kind, role, other), samples in shared.items():
-        count = counted(samples.sum(), f"{ROLES[role]} sample")
+        count = counted(int(samples.sum()), f"{ROLES[role]} sample")
         message = f"{count} {_SHARED[kind]} {ROLES[other]}"
         if kind == "subject":
             by_subject |= samples
             subjects = np.unique(data.text("subject")[samples]).tolist()
             message += f" ({counted(len(subjects), 'subject')}: {some(subjects)})"
-        yield _finding(f"{kind} leak", True, data, samples, message)
+        yield found(f"{kind} leak", samples, message)
     sequences_leak = any(kind == "sequence" for kind, _, _ in shared)
-    if by_subject.any() and not sequences_leak and data.text_column("sequence").present().any():
+    if by_subject.any() and not sequences_leak and "sequence" in data.files[number].columns:
         message = (
             "The split holds out sequences but not subjects. That is no compromise: a person's "
             "other sequences mostly carry other labels, so a model that keys on identity can "
             "score far below chance"
         )
-        yield _finding("sequences held out, not subjects", True, data, by_subject, message)
+        yield found("sequences held out, not subjects", by_subject, message)
 
 
 def of_classes(folds: Folds[Dataset]) -> Iterator[Finding]:
@@ -109,38 +122,43 @@ def of_classes(folds: Folds[Dataset]) -> Iterator[Finding]:
             yield Finding("missing classes", False, len(missing), message, missing[:_EXAMPLES])
 
 
-def class_names(data: Table) -> Array:
+def class_names(data: Table, *, with_action_units: bool = False) -> Array:
     """Each sample's main label, where that is a class; otherwise empty."""
     names = np.full(len(data), "", object)
     for number in range(len(data.files)):
         target = data.in_one_file(number).stored_target()
-        if target.kind == "class":
-            own = data.file_numbers() == number
-            names[own] = np.array([*target.classes, ""], object)[target.values]
+        if target.kind == "class" or with_action_units:
+            names[data.file_numbers() == number] = in_words(target)
     return names
 
 
+def in_words(target: Target) -> Array:
+    """Each row's class, or its present action units; empty for a target of another kind."""
+    if target.codes is not None:
+        return np.asarray(np.array([*target.classes, ""], object)[target.codes])
+    if not target.kind.startswith("AU"):
+        return np.full(len(target.values), "", object)
+    mixes, rows = np.unique(target.values > 0, axis=0, return_inverse=True)
+    names = [" + ".join(compress(target.classes, mix)) or "no action unit" for mix in mixes]
+    return np.where(target.known(), np.array(names, object)[rows], "")
+
+
 def conflicts(data: Table, duplicates: Duplicates) -> Array:
-    """A mask of the labelled duplicates whose group has several classes of one main label."""
+    """A mask of the labelled duplicates whose group has several classes."""
     grouped = np.flatnonzero(duplicates.near >= 0)
     names = class_names(data.take(grouped))
-    label_of_file = ["+".join(file.metadata.main_labels) for file in data.files]
-    labels = [label_of_file[number] for number in data.file_numbers(grouped)]
-    keys = list(zip(duplicates.near[grouped].tolist(), labels, strict=True))
-    classes: dict[tuple[int, str], set[str]] = {key: set() for key in keys}
-    for key, name in zip(keys, names, strict=True):
-        classes[key] |= {name} - {""}
+    groups = duplicates.near[grouped].tolist()
+    classes: dict[int, set[str]] = defaultdict(set)
+    for group, name in zip(groups, names, strict=True):
+        classes[group] |= {name} - {""}
     mask = np.zeros(len(data), bool)
-    mask[grouped] = (names != "") & np.array([len(classes[key]) > 1 for key in keys], bool)
+    mask[grouped] = (names != "") & np.array([len(classes[group]) > 1 for group in groups], bool)
     return mask
 
 
 def _finding(
-    kind: str, leak: bool, data: Table, samples: Array, message: str, count: int | None = None
+    kind: str, samples: Array, message: str, data: Table, leak: bool, number: int | None = None
 ) -> Finding:
-    shown = data.take(np.flatnonzero(samples)[:_EXAMPLES])
-    examples = shown.text("id").tolist()
-    if len(data.files) > 1:
-        names = [file_names(data)[number] for number in shown.file_numbers()]
-        examples = [f"{name}: {id_}" for name, id_ in zip(names, examples, strict=True)]
-    return Finding(kind, leak, int(samples.sum() if count is None else count), message, examples)
+    examples = data.take(np.flatnonzero(samples)[:_EXAMPLES]).text("id").tolist()
+    dataset = "" if number is None else file_names(data)[number]
+    return Finding(kind, leak, int(samples.sum()), message, examples, dataset)

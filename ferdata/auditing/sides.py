@@ -13,6 +13,8 @@ Leak = tuple[str, int, int]  # what is shared, by which role, with which
 
 
 class Sides:
+    COMPARED = ((TEST, TRAIN), (VAL, TRAIN), (TEST, VAL))  # a side that is judged, and one seen
+
     def __init__(self, data: Table, duplicates: Duplicates) -> None:
         self._duplicates = duplicates
         self._groups = {name: data.codes(name) for name in ("subject", "sequence")}
@@ -35,7 +37,7 @@ class Sides:
         return leaked
 
     def _leaks(self, roles: Array) -> Iterator[tuple[Leak, Array]]:
-        for role, other in ((TEST, TRAIN), (VAL, TRAIN), (TEST, VAL)):
+        for role, other in self.COMPARED:
             judged, seen = roles == role, roles == other
             if not (judged.any() and seen.any()):
                 continue

@@ -33,7 +33,11 @@ def audit(
         float | None, Option(help="The least similarity of near duplicates.")
     ] = None,
     fail_on_leak: Annotated[
-        bool, Option("--fail-on-leak", help=f"Exit with {_LEAK_EXIT} if there is a leak.")
+        bool,
+        Option(
+            "--fail-on-leak",
+            help=f"Exit with {_LEAK_EXIT} if there is a leak, or nothing to check.",
+        ),
     ] = False,
     force: Force = False,
     json: Json = False,
@@ -57,11 +61,14 @@ def audit(
         result.without_leaks().save(clean, force=force)
     written = [f"Wrote {path}." for path in (duplicates, clean) if path]
     show(
-        {"leaks": result.leaks, "findings": result.findings, "notes": result.notes},
+        {
+            name: getattr(result, name)
+            for name in ("leaks", "checked", "verdict", "findings", "notes")
+        },
         "\n".join([repr(result), *written]),
         json,
     )
-    if result.leaks and fail_on_leak:
+    if fail_on_leak and (result.leaks or not result.checked):
         raise typer.Exit(_LEAK_EXIT)
 
 
@@ -87,7 +94,6 @@ def report(
         images=not no_images,
         force=force,
     )
-    warning = (
-        "" if no_images else " It holds licensed faces; --no-images makes one that can be shared."
-    )
+    holds = "licensed faces" if any(each.has_images for each in data) else "some samples' labels"
+    warning = "" if no_images else f" It holds {holds}; --no-images makes one that can be shared."
     show({"file": out}, f"Wrote {out}.{warning}", json)

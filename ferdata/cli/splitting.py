@@ -48,15 +48,24 @@ def split(
     val: Val = None,
     seed: Seed = 0,
     allow_partial: AllowPartial = False,
+    by_duplicates: Annotated[
+        bool, Option("--by-duplicates", help="With --val: keep near copies on one side too.")
+    ] = False,
     force: Force = False,
     json: Json = False,
 ) -> None:
     """Write a paper's split."""
+    if by_duplicates and val is None:
+        raise ferdata.FerdataError("--by-duplicates is for a validation set. Give --val too.")
     if len(files) > 2:
         raise ferdata.FerdataError("A protocol takes one file, or two across datasets.")
     output_file(out, _SUFFIXES, [*files, protocol], force)
     data, *other = map(ferdata.open, files)
-    made = data.split(protocol, *other, val=val, seed=seed, allow_partial=allow_partial)
+    if by_duplicates and val is not None:
+        whole = data.split(protocol, *other, allow_partial=allow_partial)
+        made = ferdata.audit(whole).with_validation(val, seed=seed)
+    else:
+        made = data.split(protocol, *other, val=val, seed=seed, allow_partial=allow_partial)
     _finish(made, out, force, json)
 
 

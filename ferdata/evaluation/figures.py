@@ -7,6 +7,8 @@ from ferdata.manifests.protocols import PublishedResult
 Numbers = dict[str, float | None]
 Interval = tuple[float, float] | None
 
+NOTHING = "nothing"  # begins `WithoutLeaks.sought` where no leak could have been found
+
 
 @dataclass(frozen=True)
 class Group:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ferdata.evaluation.figures import Comparison, Figures, Groups
+from ferdata.evaluation.figures import NOTHING, Comparison, Figures, Groups
 from ferdata.evaluation.results import results_table
 from ferdata.evaluation.styles import Cells, estimate, in_words, span, style_named
 from ferdata.wording import counted
@@ -95,15 +95,20 @@ def _tables(score: Figures) -> Iterator[tuple[str, Cells]]:
 
 def _metrics_table(score: Figures) -> tuple[str, Cells]:
     leaks = score.without_leaks
-    rows = [["metric", "value", "95% interval", "without leaks"]]
+    rows = [["metric", "value", "95% interval"]]
     for name, value in score.metrics.items():
-        interval = span(score.intervals[name])
-        rows.append([in_words(name), estimate(value), interval, estimate(leaks.metrics.get(name))])
+        rows.append([in_words(name), estimate(value), span(score.intervals[name])])
+    leaked = f"Leaks were not sought{leaks.sought.removeprefix(NOTHING)}."
+    if not leaks.sought.startswith(NOTHING):
+        least = "at least " if "near" in leaks.sought else ""
+        leaked = f"Leaked: {least}{counted(leaks.removed, 'test sample')} (sought: {leaks.sought})."
+        rows[0].append("without leaks")
+        for row, name in zip(rows[1:], score.metrics, strict=True):
+            row.append(estimate(leaks.metrics.get(name)))
     if score.skew_normalised:
         rows[0].append("skew-normalised")
         for row, name in zip(rows[1:], score.metrics, strict=True):
             row.append(estimate(score.skew_normalised[name]))
-    leaked = f"Leaked: {counted(leaks.removed, 'test sample')} (sought: {leaks.sought})."
     return f"Intervals resample {score.resampled}. {leaked}", rows
 
 

@@ -9,7 +9,15 @@ import xxhash
 from ferdata.auditing import Audit
 from ferdata.dataset import Dataset, DatasetLike, SplitLike, resolve_split
 from ferdata.errors import FerdataError, require_flags, require_whole
-from ferdata.evaluation.figures import Comparison, Group, Groups, Interval, Numbers, WithoutLeaks
+from ferdata.evaluation.figures import (
+    NOTHING,
+    Comparison,
+    Group,
+    Groups,
+    Interval,
+    Numbers,
+    WithoutLeaks,
+)
 from ferdata.evaluation.groups import UNKNOWN, groups_of, read_groups
 from ferdata.evaluation.metrics import Values
 from ferdata.evaluation.predictions import join, read_predictions
@@ -217,26 +225,22 @@ def _without_leaks(
     data = split.data
     if near is None:
         near = len(data) <= _QUICK_SEARCH and not data.has("subject")
-    audit = Audit([data], split, search_limit=None if near else 0)
+    audit = Audit([data], split, near=near)
     clean = np.ones(len(positions), bool)
     for fold, roles in enumerate(split.roles, split.first_number):
         own = rows.fold == fold
         clean[own] = ~audit.leaked(roles)[positions[own]]
-    kinds = {
-        "subjects": any("subject" in file.columns for file in data.files),
-        "exact copies": data.has_images,
-        "near copies": near and data.has_images,
-    }
-    sought = ", ".join(kind for kind, was_sought in kinds.items() if was_sought)
-    if not split.roles.sizes()[:, TRAIN].any():
-        sought = "nothing, as no training rows are known"
+    if not audit.checked and clean.all():
+        why = "there are no subjects or images to compare"
+        if not split.roles.sizes()[:, TRAIN].any():
+            why = "no training rows are known"
+        elif data.has_images:
+            why = "only near copies can be shared, and --near-duplicates was not given"
+        return WithoutLeaks(f"{NOTHING}, as {why}", removed=0, metrics={})
     by_fold = split.metric.averaging == "mean of folds"
     values = rows.select(clean).measured(by_fold) if clean.any() else {}
-    return WithoutLeaks(
-        sought or "nothing, as there are no subjects or images",
-        removed=int((~clean).sum()),
-        metrics=_numbers(values, split.metric.name),
-    )
+    sought = ", ".join(audit.checked) or "exact copies"
+    return WithoutLeaks(sought, int((~clean).sum()), _numbers(values, split.metric.name))
 
 
 def _group(name: str, rows: ScoredRows, whole: Score, seed: int) -> Group:

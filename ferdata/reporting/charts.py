@@ -10,12 +10,14 @@ import numpy as np
 from ferdata.dataset import Dataset
 from ferdata.errors import FerdataError
 from ferdata.loading.pose import angles_of
-from ferdata.splits import Folds, usual_protocol
-from ferdata.store import Column
+from ferdata.splits import TEST, Folds, usual_protocol
+from ferdata.store import Array, Column
 from ferdata.wording import natural
 
 _BINS = 20
 _MOST_BARS = 200  # a column with more values names samples, and makes no chart
+_MOST_FOLDS = 200
+_CROWD = 5  # subjects, or else samples; the counts of fewer say too much of each
 
 
 def labels(view: Dataset) -> dict[str, dict[str, Any]]:
@@ -23,10 +25,32 @@ def labels(view: Dataset) -> dict[str, dict[str, Any]]:
     return {name: facts for name, facts in attributes.items() if "origin" in facts}
 
 
-def bars(view: Dataset) -> Iterator[dict[str, Any]]:
+def is_a_crowd(view: Dataset) -> bool:
+    subjects = view.codes("subject")
+    return len(np.unique(subjects[subjects >= 0])) + int((subjects < 0).sum()) >= _CROWD
+
+
+def target_bars(split: str, labels: Array) -> Iterator[dict[str, Any]]:
+    """From each sample's target in words."""
+    counts = Counter[str]()
+    for label, count in Counter(labels[labels != ""].tolist()).items():
+        counts.update(dict.fromkeys(label.split(" + "), count))
+    if 0 < len(counts) <= _MOST_BARS:
+        in_order = {name: counts[name] for name in sorted(counts, key=natural)}
+        yield {
+            "name": f"Targets of {split}",
+            "origin": None,
+            "counts": in_order,
+            "most": max(counts.values()),
+        }
+
+
+def bars(view: Dataset, anonymous: bool) -> Iterator[dict[str, Any]]:
     """A bar chart for the classes, the action units and each attribute."""
     for name in view.stored_names:
-        if not _has_a_chart(view, view.facts(name)):
+        # A user's text may be names, or paths.
+        is_own_text = view.facts(name).is_text and name != "partition"
+        if not _has_a_chart(view, view.facts(name)) or (anonymous and is_own_text):
             continue
         counts = {key: int(count) for key, count in _counts(view.column(name)).items() if count}
         if 0 < len(counts) <= _MOST_BARS:
@@ -47,13 +71,23 @@ def circumplex(view: Dataset) -> list[tuple[int, int, int, float]]:
     return [(x, y, int(counts[x, y]), round(float(shades[x, y]), 2)) for x, y in cells]
 
 
-def balance(view: Dataset, folds: Folds[Dataset] | None) -> dict[str, Any] | None:
+def balance(view: Dataset, folds: Folds[Dataset] | None, anonymous: bool) -> dict[str, Any] | None:
     if folds is None and (protocol := usual_protocol(view)):
         with suppress(FerdataError):  # a repackaged copy may not serve the protocol
             folds = view.split(protocol, allow_partial=True)
     if folds is None:
         return None
-    return folds.summary() | {"most": max(folds.balance().counts.max(initial=0), 1)}
+    summary = folds.summary()
+    summary.update(most=max(folds.balance().counts.max(initial=0), 1), remark="")
+    if anonymous and not all(is_a_crowd(folds.data.take(roles == TEST)) for roles in folds.roles):
+        summary["folds"] = [fold | {"tested": {}} for fold in summary["folds"]]
+        summary["remark"] = (
+            "The folds' labels are left out, as they would be those of a few people."
+        )
+    if len(folds) > _MOST_FOLDS:
+        summary["folds"] = summary["folds"][:_MOST_FOLDS]
+        summary["remark"] += f" These are the first {_MOST_FOLDS} of {len(folds):,} folds."
+    return summary
 
 
 def _has_a_chart(view: Dataset, column: Column) -> bool:

@@ -1,57 +1,75 @@
 """The faces on the page: a sample for the gallery, and pairs of duplicates."""
 
+from collections import Counter
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ferdata.auditing import Audit
-from ferdata.auditing.findings import class_names, conflicts, file_names
+from ferdata.auditing.findings import conflicts, file_names
 from ferdata.dataset import Dataset
 from ferdata.images import data_uri
 from ferdata.randomness import RandomGenerator
-from ferdata.store import Array
+from ferdata.store import Array, Rows
+from ferdata.wording import natural
 
 SIDE = 112
-_MOST_PAIRS = 60
+_MOST_PAIRS = 24
+_MOST_CHOICES = 1000  # of a filter
 
 Face = dict[str, Any]
 
 
-def gallery(view: Dataset, most: int) -> list[Face]:
-    """Every class, partition and subject gets its turn before any has a second face."""
-    if not view.has_images:
-        return []
-    order = RandomGenerator(0).permutation(len(view))
-    turns = [_turns(values[order]) for values in _facets(view).values() if (values != "").any()]
-    if turns:
-        order = order[np.argsort(np.min(turns, axis=0), kind="stable")]
-    return _faces(view.take(order[:most]), crop=True)
+def gallery(audit: Audit, number: int, most: int) -> dict[str, Any]:
+    """Some of a file's faces; the filters' choices; and how many samples have each mix of them.
+
+    Every class, side and subject gets its turn before any has a second face.
+    """
+    samples = np.flatnonzero(audit.data.file_numbers() == number)
+    samples = samples[RandomGenerator(0).permutation(len(samples))]
+    facets, filters = _facets(audit, samples), {}
+    for name, values in facets.items():
+        choices = {choice for value in set(values.tolist()) for choice in value.split(" + ")} - {""}
+        if 0 < len(choices) <= _MOST_CHOICES:
+            filters[name] = sorted(choices, key=natural)
+    # A face without a label comes last, or most of CK+'s would be such.
+    turns = [np.zeros(len(samples), int), *(_turns(facets[name]) for name in filters)]
+    order = np.lexsort((np.min(turns[1:] or turns, axis=0), facets["class"] == ""))
+    mixes = Counter(zip(*(facets[name].tolist() for name in filters), strict=True))
+    tally = [dict(zip(filters, mix, strict=True)) | {"count": n} for mix, n in mixes.items()]
+    return {
+        "gallery": _faces(audit, samples[order[:most]], number, crop=True),
+        "filters": filters,
+        "tally": tally or [{"count": len(samples)}],
+    }
 
 
 def pairs(audit: Audit) -> list[dict[str, Any]]:
-    """Near and exact duplicates in turn; first those that cross sides or whose labels conflict."""
+    """Each file's near and exact duplicates in turn; first those that cross sides or conflict."""
     data, duplicates = audit.data, audit.duplicates
     copies = np.flatnonzero(duplicates.exact >= 0)
-    copies = copies[duplicates.exact[copies].argsort(kind="stable")].tolist()
+    copies = copies[np.lexsort((audit.sides[copies], duplicates.exact[copies]))].tolist()
     exact = [(a, b) for a, b in pairwise(copies) if duplicates.exact[a] == duplicates.exact[b]]
     every = np.vstack([duplicates.pairs, np.array(exact, np.intp).reshape(-1, 2)])
     scores = [*duplicates.scores.tolist(), *[None] * len(exact)]
 
-    one, other = every.T
-    partition, file = data.text("partition"), data.file_numbers()
-    crosses = (partition[one] != partition[other]) | (file[one] != file[other])
-    order = np.lexsort((~conflicts(data, duplicates)[one], ~crosses))
-    is_near = order < len(duplicates.pairs)
-    order = order[np.argsort(_turns(is_near), kind="stable")][:_MOST_PAIRS]
+    (one, other), file = every.T, data.file_numbers()
+    crosses = (audit.sides[one] != audit.sides[other]) | (file[one] != file[other])
+    leaks = crosses & (audit.leaking[one] | audit.leaking[other])
+    order = np.lexsort((~conflicts(data, duplicates)[one], ~crosses, ~leaks))
+    # One pair stands for all that join the same two subjects.
+    subject = data.codes("subject")
+    who = np.where(subject >= 0, len(data) * (1 + file) + subject, np.arange(len(data)))
+    order = order[np.sort(np.unique(who[every[order]], axis=0, return_index=True)[1])]
+    kinds = (file[one] * len(data.files) + file[other])[order] * 2 + (order < len(duplicates.pairs))
+    order = order[np.argsort(_turns(kinds), kind="stable")][:_MOST_PAIRS]
 
     faces: dict[int, Face] = {}
     shown = np.unique(every[order])
     for number, name in enumerate(file_names(data)):
-        view = data.take(shown).in_one_file(number)
-        if len(view) and view.has_images:
-            samples = shown[file[shown] == number].tolist()
-            for sample, face in zip(samples, _faces(view, crop=False), strict=True):
+        if len(own := shown[file[shown] == number]) and data.files[number].storage != "none":
+            for sample, face in zip(own.tolist(), _faces(audit, own, number, False), strict=True):
                 faces[sample] = face | {"file": name}
     return [
         {"faces": [faces[sample] for sample in every[at].tolist()], "score": scores[at]}
@@ -60,8 +78,9 @@ def pairs(audit: Audit) -> list[dict[str, Any]]:
     ]
 
 
-def _faces(view: Dataset, crop: bool) -> list[Face]:
-    columns = {"id": view.array("id")} | _facets(view)
+def _faces(audit: Audit, samples: Rows, number: int, crop: bool) -> list[Face]:
+    view: Dataset = audit.data.take(samples).in_one_file(number)
+    columns = {"id": view.array("id")} | _facets(audit, samples)
     faces: list[Face] = [
         {name: str(values[index]) for name, values in columns.items()} for index in range(len(view))
     ]
@@ -82,12 +101,9 @@ def _faces(view: Dataset, crop: bool) -> list[Face]:
     return faces
 
 
-def _facets(view: Dataset) -> dict[str, Array]:
-    return {
-        "class": class_names(view).astype(str),
-        "partition": view.text("partition"),
-        "subject": view.text("subject"),
-    }
+def _facets(audit: Audit, samples: Rows) -> dict[str, Array]:
+    subjects = audit.data.take(samples).text("subject")
+    return {"class": audit.labels[samples], "side": audit.sides[samples], "subject": subjects}
 
 
 def _turns(values: Array) -> Array:

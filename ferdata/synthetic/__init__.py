@@ -11,6 +11,7 @@ import numpy as np
 
 from ferdata.errors import FerdataError
 from ferdata.output import beside
+from ferdata.parallel import threaded
 from ferdata.paths import PathLike, as_path
 from ferdata.synthetic import affectnet, bp4d, ckplus, disfa, fer2013, posed, rafdb, rafml
 from ferdata.synthetic.fer2013 import write_fer2013_csv
@@ -100,8 +101,12 @@ def demo_downloads(folder: PathLike) -> list[str]:
     has_video = find_spec("av") is not None
     # With fewer subjects, what a network learns from them depends on its seed.
     sizes, layouts = {"ckplus": 36}, {} if has_video else {"disfa": "labels"}
-    for name in IN_THE_DEMO:
+
+    def make(name: str) -> None:
         download(name, folder, layout=layouts.get(name), size=sizes.get(name))
+
+    as_path(folder).mkdir(parents=True, exist_ok=True)
+    list(threaded(make, IN_THE_DEMO))
     if has_video:
         return []
     return ['DISFA is labels only: its videos need PyAV (pip install ".[video]").']

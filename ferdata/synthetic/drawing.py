@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageChops, ImageDraw
@@ -32,6 +33,7 @@ _WRINKLES: dict[int, list[tuple[int, int, list[complex]]]] = {
     17: [(57, 57, [-0.18 + 0.17j, -0.1 + 0.11j, 0.09j])],
     20: [(48, 54, [-0.04 - 0.08j, -0.08 + 0.02j, -0.05 + 0.12j])],
 }  # fmt: skip
+_MOTTLES, _MOTTLE_SIZE, _DARKEST_MOTTLE = 24, 0.15, 192  # along a side; in face units; a level
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,25 @@ class Camera:
             for part in (_head, _wrinkles, _nose, _mouth, _eyes):
                 part(canvas, face, looks)
         image = canvas.image.reduce(canvas.oversampling)
+        if not empty:
+            image = self._mottled(image, face)
         return _shaded(image, face.light) if face.light else image
+
+    def _mottled(self, image: Image.Image, face: Face) -> Image.Image:
+        """With the fine detail by which two people differ, even where their outlines agree."""
+        rng = np.random.default_rng(face.person.looks)
+        pattern = rng.integers(_DARKEST_MOTTLE, 256, (_MOTTLES, _MOTTLES), np.uint8)
+        origin, right = self.project(face, np.array([0, _MOTTLE_SIZE], complex))
+        step = right - origin
+        start = origin - step * (1 + 1j) * _MOTTLES / 2
+        placing = np.array(
+            [[step.real, -step.imag, start.real], [step.imag, step.real, start.imag]]
+        )
+        shade = cv2.warpAffine(
+            pattern, placing, image.size, borderValue=(_DARKEST_MOTTLE + 255) / 2
+        )
+        shades = shade if image.mode == "L" else cv2.cvtColor(shade, cv2.COLOR_GRAY2RGB)
+        return Image.fromarray(cv2.multiply(np.asarray(image), shades, scale=1 / 255))
 
 
 def stamp(image: Image.Image, frame: int) -> Image.Image:

@@ -1,10 +1,12 @@
 import json
+import shutil
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
 from packing import image_file, noise, write_tree
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 import ferdata
 from ferdata import FerdataError
@@ -17,7 +19,15 @@ EDITS = {
     ),
     "mirrored": ImageOps.mirror,
     "cropped": lambda image: image.crop((5, 2, 97, 94)),
+    "cut": lambda image: image.crop((18, 3, 96, 81)),
+    "turned": lambda image: image.rotate(9, Image.Resampling.BICUBIC),
+    "written": lambda image: with_text(image.copy()),
 }
+
+
+def with_text(image):
+    ImageDraw.Draw(image).text((20, 68), "stockphoto", "white")
+    return image
 
 
 def kinds(audit):
@@ -26,15 +36,9 @@ def kinds(audit):
 
 @pytest.fixture(scope="module")
 def planted(converted, tmp_path_factory):
-    """Aligned faces of different people.
-
-    Test has edited and exact copies of some training faces.
-    """
+    """Faces of different people. Test has edited and exact copies of some training faces."""
     folder = tmp_path_factory.mktemp("planted")
-    faces = [
-        Image.fromarray(face)
-        for face in converted("affectnet").array("image", crop="aligned", size=100)
-    ]
+    faces = [Image.fromarray(face) for face in converted("affectnet").array("image", size=100)]
     files = {
         f"{'train' if n < 100 else 'test'}/happy/face{n}.png": image_file(face)
         for n, face in enumerate(faces)
@@ -55,20 +59,23 @@ def planted(converted, tmp_path_factory):
 
 def test_planted_copies_are_found_and_different_faces_are_not(planted, tmp_path):
     audit = ferdata.audit(planted)
-    audit.save_duplicates(tmp_path / "twins.csv")
-    twins = pd.read_csv(tmp_path / "twins.csv")
-    assert list(twins) == ["dataset", "id", "exact_group", "near_group"]
-    names = twins.id.str.extract(r"(\w+)\.")[0]
+    audit.save_duplicates(tmp_path / "table.csv")
+    table = pd.read_csv(tmp_path / "table.csv")
+    leaked = table[table.leaks].sort_values("similarity")
+    assert (set(leaked.side), leaked.label.iloc[-1]) == ({"test"}, "sadness")
+    assert leaked.closest_id.str.startswith("train/").all()
+    assert list(leaked.similarity < 1) == [True] * len(EDITS) + [False]
+    names = table.id.str.extract(r"(\w+)\.")[0]
     wanted = [{f"face{n}", name} for n, name in enumerate(EDITS)] + [{"face9", "exact"}]
-    assert sorted(map(sorted, names.groupby(twins.near_group).agg(set))) == sorted(
+    assert sorted(map(sorted, names.groupby(table.near_group).agg(set))) == sorted(
         map(sorted, wanted)
     )
-    assert set(names[twins.exact_group.notna()]) == {"face9", "exact"}
+    assert set(names[table.exact_group.notna()]) == {"face9", "exact"}
     assert kinds(audit) == {
         "exact leak": 1,
-        "near leak": 5,
+        "near leak": len(EDITS),
         "exact duplicates": 1,
-        "near duplicates": 10,
+        "near duplicates": 2 * len(EDITS),
         "label conflicts": 2,
         "blank images": 2,
     }
@@ -135,8 +142,8 @@ def test_a_class_missing_from_a_fold(converted, tmp_path):
     assert finding.message == "Classes missing from train: fear in fold 0"
 
 
-def test_twins_across_files(planted, converted):
-    audit = ferdata.audit([converted("affectnet", crop="aligned", size=64)[:30], planted])
+def test_duplicates_across_files(planted, converted):
+    audit = ferdata.audit([converted("affectnet", size=64)[:30], planted])
     (across,) = [finding for finding in audit.findings if finding.kind == "across files"]
     assert across.count == 30 + len(EDITS) + 1
 
@@ -163,3 +170,106 @@ def test_a_slow_drift_does_not_chain_into_one_group(tmp_path):
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_a_tiny_file(converted, count):
     assert not ferdata.audit(converted("affectnet")[:count]).findings
+
+
+def of_pictures(folder, name, train, test):
+    table = {"label": ["happy"] * (len(train) + len(test))}
+    table["partition"] = ["train"] * len(train) + ["test"] * len(test)
+    path = ferdata.create(table, folder / f"{name}.h5", name=name, images=[*train, *test])
+    return ferdata.open(path)
+
+
+def pictures(seeds, side=64):
+    return [Image.fromarray(noise(14, 14, seed=seed)).resize((side, side)) for seed in seeds]
+
+
+def grainy(picture, seed):
+    return np.asarray(picture) // 8 * 7 + noise(*picture.size[::-1], seed=seed) // 32
+
+
+@pytest.mark.parametrize("cropped_side", ["train", "test"])
+def test_every_leak_is_found_however_many_copies_each_side_has(tmp_path, cropped_side):
+    whole = [grainy(each, n) for each in pictures(range(6)) for n in range(14)]
+    cut = [grainy(each.crop((9, 2, 61, 54)), n) for each in pictures(range(6)) for n in range(14)]
+    train, test = (cut, whole) if cropped_side == "train" else (whole, cut)
+    data = of_pictures(tmp_path, "lab", train, [*test, *pictures(range(6, 40))])
+    assert kinds(ferdata.audit(data))["near leak"] == len(test)
+    views = [data[data.table.partition == side] for side in ("train", "test")]
+    assert kinds(ferdata.audit(views))["near leak"] == len(test)
+
+
+def test_a_search_in_cells_finds_the_copies_that_cross_no_partition(tmp_path, monkeypatch):
+    monkeypatch.setattr("ferdata.auditing.search._EFFORT", 100)
+    copies = [each.crop((3, 6, 60, 63)) for each in pictures(range(50))]
+    audit = ferdata.audit(of_pictures(tmp_path, "lab", [*pictures(range(600)), *copies], []))
+    assert 90 <= kinds(audit)["near duplicates"] <= 100
+
+
+def test_a_files_findings_do_not_depend_on_the_files_beside_it(planted, converted):
+    beside = ferdata.audit([converted("affectnet", size=64), planted])
+    own = [finding for finding in beside.findings if finding.dataset == "lab"]
+    assert own == ferdata.audit(planted).findings
+
+
+def test_copies_in_another_file_are_a_leak_at_any_size_and_in_either_order(tmp_path):
+    one = of_pictures(tmp_path, "one", pictures(range(20)), [])
+    cut = [each.crop((30, 10, 190, 170)) for each in pictures(range(15, 30), side=200)]
+    other = of_pictures(tmp_path, "other", cut, [])
+    for files in [one, other], [other, one]:
+        audit = ferdata.audit(files)
+        assert (kinds(audit), audit.leaks) == ({"across files": 5}, True)
+        assert "share images" in audit.verdict
+
+
+def test_nothing_checked_is_never_no_leak(converted, cli):
+    for data in converted("rafdb", labels_only=True), converted("jaffe"):
+        done = cli("audit", data.path, "--fail-on-leak", fails=True)
+        assert (done.returncode, "Nothing was checked" in done.stdout) == (3, True)
+    data = converted("jaffe")
+    assert ferdata.audit(data, data.folds(3)).verdict == (
+        "No leak was found. Checked: subjects, exact copies, near copies. Counts of near copies "
+        "are a lower bound."
+    )
+
+
+def test_a_score_shows_no_leaks_column_where_none_was_sought(converted):
+    folds = converted("rafdb", labels_only=True).split("rafdb-li2017", allow_partial=True)
+    table = folds[0].test.table
+    said = repr(ferdata.score(folds, table.assign(prediction=table.target), resamples=0))
+    assert "Leaks were not sought" in said
+    assert "without leaks" not in said
+
+
+def test_a_validation_set_can_keep_near_copies_together(tmp_path, cli):
+    copies = [grainy(each, n) for each in pictures(range(30)) for n in range(2)]
+    data = of_pictures(tmp_path, "lab", copies, pictures([99]))
+    (tmp_path / "own.toml").write_text(
+        'folds = { type = "partitions", train = ["train"], test = ["test"] }'
+    )
+    for options, leaks in ([], True), (["--by-duplicates", "--force"], False):
+        cli("split", data.path, "--protocol", "own.toml", "--val", 0.3, *options, "-o", "a.csv")
+        assert ferdata.audit(data, tmp_path / "a.csv").leaks == leaks
+
+
+def test_a_search_is_done_once_and_is_never_stale(tmp_path, monkeypatch):
+    from ferdata.auditing.search import Search
+
+    searches, complete = [], Search.complete
+    monkeypatch.setattr(Search, "complete", lambda self: searches.append(complete(self)))
+    monkeypatch.setenv("FERDATA_CACHE", str(cache := tmp_path / "cache"))
+    data = of_pictures(tmp_path, "lab", pictures(range(9)), pictures([9]))
+    assert not ferdata.audit(data).leaks
+    ferdata.report(data, tmp_path / "page.html")
+    (entry,) = cache.rglob("*.npz")
+    assert (len(searches), entry.stat().st_size < 1000) == (1, True)
+
+    entry.write_bytes(entry.read_bytes()[:-30])
+    assert (ferdata.audit(data).leaks, len(searches)) == (False, 2)
+    data.close()
+    with h5py.File(tmp_path / "lab.h5", "r+") as file:
+        file["images"][9] = file["images"][0]
+    assert ferdata.audit(tmp_path / "lab.h5").leaks
+
+    shutil.rmtree(cache)
+    cache.write_text("no folder can be made here")
+    assert ferdata.audit(tmp_path / "lab.h5").leaks

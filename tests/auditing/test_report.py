@@ -1,3 +1,4 @@
+import html
 import re
 import shutil
 
@@ -13,13 +14,13 @@ def test_the_demos_page_is_self_contained_and_says_that_it_holds_faces(demo):
     assert page.index("copy of licensed data") < page.index("<img")
     assert {address[:5] for address in re.findall(r'(?:src|href)="([^#"][^"]*)', page)} == {"data:"}
     for words in (
-        "valence and arousal",
-        "fold balance",
+        "Valence and arousal",
+        "Fold balance",
         "FACS coder",
         "Jeffrey Cohn",
         "near, ",
         "exact",
-        "gender",
+        "Gender",
     ):
         assert words in page
     assert len(page) < 5e6
@@ -57,3 +58,41 @@ def test_text_from_a_file_stays_text(converted, tmp_path):
 def test_a_notebook_shows_a_few_faces(converted):
     assert converted("ckplus")._repr_html_().count("<img") == 8
     assert "labels only" in converted("disfa", "labels")._repr_html_()
+
+
+def page_of(tmp_path, *given, **options):
+    ferdata.report(given[0], tmp_path / "page.html", *given[1:], force=True, **options)
+    return html.unescape((tmp_path / "page.html").read_text("utf-8"))
+
+
+def test_a_page_to_share_names_no_sample_subject_or_path(converted, tmp_path):
+    files = [converted("ckplus"), converted("ckplus", "ck48"), converted("kdef")]
+    page = page_of(tmp_path, files, images=False).replace(files[0].metadata.licence, "")
+    assert not re.search(r"S\d{3}|F\d\d|\.h5|pytest", page)
+    one_out = page_of(tmp_path, files[0].folds(loso=True), images=False)
+    assert 'class="heat"' not in one_out
+    assert "in fold" not in one_out
+    assert 'class="bars"' not in page_of(tmp_path, files[2][:14], images=False)
+
+
+def test_the_totals_and_the_verdict_are_the_audits_with_pairs_of_each_file(converted, tmp_path):
+    files = [converted("fer2013"), converted("fer2013", "folders")]
+    page, audit = page_of(tmp_path, files), ferdata.audit(files)
+    assert audit.verdict in page
+    for name in "fer2013 #1", "fer2013 #2":
+        (card,) = re.findall(rf"totals\"><h3>{name}<.*?</div>", page, re.DOTALL)
+        messages = [each.message for each in audit.findings if each.dataset == name]
+        assert messages
+        assert all(message in card for message in messages)
+        assert re.search(rf"<h3>(exact|near, [\d.]+)<small>{name}<", page)
+
+
+def test_the_captions_are_the_splits(converted, tmp_path):
+    (fold, *_) = converted("ckplus").split("ckplus-10fold-neutral", allow_partial=True)
+    captions = re.findall(r"<b>([^<]*)</b> (\w*)<small>(S\w+)", page_of(tmp_path, fold))
+    wanted = {
+        (row.target, role, row.id)
+        for role in ("train", "test")
+        for row in getattr(fold, role).table.itertuples()
+    }
+    assert {each for each in captions if each[1]} == wanted
