@@ -40,6 +40,9 @@ class Pattern:
         )
         self.test, self.weak, self.class_folders = test, weak, class_folders
 
+    def fits_folder(self, folder: str) -> bool:
+        return self._folder(folder) is not None
+
     def fits_name(self, file: str) -> bool:
         return self._file(file) is not None
 

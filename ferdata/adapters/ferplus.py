@@ -75,6 +75,7 @@ def join_votes(samples: Samples, parts: Parts) -> None:
         )
     count = len(samples.ids)
     samples.columns["labels/votes"] = votes[:count]
+    samples.columns["samples/alias"] = text_array(_stem(name) for _, name, _ in rows[:count])
     if parts["trainer votes"]:
         samples.columns["labels/trainer_votes"] = trainer = _trainer_votes(
             parts["trainer votes"], rows, votes

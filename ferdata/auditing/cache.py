@@ -8,14 +8,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 import xxhash
 
+from ferdata.caching import cache_folder
 from ferdata.errors import FerdataError
 from ferdata.output import OutputFile
 from ferdata.store import Array, Rows, Store
 
-FOLDER_VARIABLE = "FERDATA_CACHE"
 _MOST_ENTRIES = 500
 
 
@@ -24,7 +23,7 @@ def remembered(
 ) -> dict[str, Array]:
     """What `search` gives for these rows of these files. Without a usable cache, it just runs."""
     try:
-        path = _folder() / f"{_key(searched, threshold)}.npz"
+        path = cache_folder("searches") / f"{_key(searched, threshold)}.npz"
     except OSError:  # a file has been moved since it was opened
         return search()
     with (
@@ -41,11 +40,6 @@ def remembered(
         for old in sorted(path.parent.glob("*.npz"), key=os.path.getmtime)[:-_MOST_ENTRIES]:
             old.unlink()
     return result
-
-
-def _folder() -> Path:
-    root = os.environ.get(FOLDER_VARIABLE) or platformdirs.user_cache_dir("ferdata", False)
-    return Path(root, "ferdata-searches")
 
 
 def _key(searched: Sequence[tuple[Store, Rows]], threshold: float) -> str:

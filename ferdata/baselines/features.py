@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.spatial import Delaunay
 
-from ferdata.baselines import textures
+from ferdata.baselines import patches, textures
 from ferdata.dataset import Dataset
 from ferdata.errors import FerdataError
 from ferdata.images import Framing, in_output_pixels
@@ -17,7 +17,8 @@ from ferdata.parallel import threaded
 from ferdata.progress import progress
 from ferdata.store import Array, Column
 
-FEATURES = ("hog", "lbp", "gabor", "shape", "appearance")
+PATCHES = ("hog-patches", "lbp-patches", "gabor-patches")
+FEATURES = ("hog", "lbp", "gabor", "shape", "appearance", *PATCHES)
 _CANONICAL = (93, 87)  # height and width, as in the CK+ paper
 _INNER_MOUTH_CORNERS = [60, 64]  # which the 66-point scheme lacks
 
@@ -32,6 +33,11 @@ def features(view: Dataset, name: str, *, from_neutral: bool = True) -> Array:
     if points is None or not usable or (name == "appearance" and points.values.shape[1] < 66):
         raise FerdataError(
             f"The {name} features need landmarks that {view.name} lacks. Use hog, lbp or gabor."
+        )
+    if name in PATCHES:
+        patch = getattr(patches, name.removesuffix("-patches"))
+        return _of_images(
+            view, textures.SIDE, lambda each: patch(each["image"][..., 0], each["landmarks"]), name
         )
     neutral = view.first_frames() if from_neutral and view.has("sequence") else None
     if name == "shape":
@@ -59,7 +65,7 @@ def _of_images(view: Dataset, size: int, function: Callable[[Batch], Array], lab
     with progress(f"Computing {label}", len(usable), " images") as bar:
         for block in threaded(function, batches):
             if not done:
-                table = np.full((len(view), block.shape[1]), np.nan, np.float32)
+                table = np.full((len(view), block.shape[1]), np.nan, np.float16)
             table[usable[done : done + len(block)]] = block
             done += len(block)
             bar.update(len(block))

@@ -18,15 +18,28 @@ ProtocolName = Annotated[
 SplitFile = Annotated[
     Path | None, Option("--split", help="A split that ferdata saved, or a CSV of your own.")
 ]
+Classes = Annotated[
+    str | None, Option(help="For cross-dataset: these classes, with commas between.")
+]
 AllowPartial = Annotated[
     bool,
     Option("--allow-partial", help="Accept a copy that is not the paper's; marked not comparable."),
 ]
 
 
+def class_list(classes: str | None) -> list[str] | None:
+    return [name.strip() for name in classes.split(",")] if classes else None
+
+
 def chosen_split(
-    files: list[ferdata.Dataset], protocol: str | None, split: Path | None, allow_partial: bool
+    files: list[ferdata.Dataset],
+    protocol: str | None,
+    split: Path | None,
+    allow_partial: bool,
+    classes: str | None = None,
 ) -> ferdata.Folds[ferdata.Dataset] | None:
+    if classes and (split or not protocol):
+        raise ferdata.FerdataError("--classes is for --protocol cross-dataset.")
     if not (protocol or split):
         return None
     if len(files) > 2:
@@ -34,18 +47,24 @@ def chosen_split(
     data, *other = files
     if split:
         return data.load_split(split, *other, protocol=protocol)
-    return data.split(str(protocol), *other, allow_partial=allow_partial)
+    return data.split(
+        str(protocol), *other, classes=class_list(classes), allow_partial=allow_partial
+    )
 
 
 def marked_split(
-    files: list[ferdata.Dataset], protocol: str | None, split: Path | None, allow_partial: bool
+    files: list[ferdata.Dataset],
+    protocol: str | None,
+    split: Path | None,
+    allow_partial: bool,
+    classes: str | None = None,
 ) -> ferdata.Folds[ferdata.Dataset] | None:
     """For commands whose output says that a copy is partial, so that they need not refuse it."""
     try:
-        return chosen_split(files, protocol, split, allow_partial)
+        return chosen_split(files, protocol, split, allow_partial, classes)
     except ferdata.PartialCopyError:
         remark(f"This copy is not the one that {protocol} is for. It is marked not comparable.")
-        return chosen_split(files, protocol, split, allow_partial=True)
+        return chosen_split(files, protocol, split, allow_partial=True, classes=classes)
 
 
 def output_file(

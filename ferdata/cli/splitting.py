@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ferdata
-from ferdata.cli.choosing import AllowPartial, chosen_split, output_file
+from ferdata.cli.choosing import AllowPartial, Classes, chosen_split, class_list, output_file
 from ferdata.cli.printing import Force, Json, Seed, show
 from ferdata.wording import aligned, layout
 
@@ -45,6 +45,7 @@ def split(
     ],
     protocol: Annotated[str, Option(help="A name from `ferdata protocols`, or a TOML file.")],
     out: Out,
+    classes: Classes = None,
     val: Val = None,
     seed: Seed = 0,
     allow_partial: AllowPartial = False,
@@ -62,10 +63,19 @@ def split(
     output_file(out, _SUFFIXES, [*files, protocol], force)
     data, *other = map(ferdata.open, files)
     if by_duplicates and val is not None:
-        whole = data.split(protocol, *other, allow_partial=allow_partial)
+        whole = data.split(
+            protocol, *other, classes=class_list(classes), allow_partial=allow_partial
+        )
         made = ferdata.audit(whole).with_validation(val, seed=seed)
     else:
-        made = data.split(protocol, *other, val=val, seed=seed, allow_partial=allow_partial)
+        made = data.split(
+            protocol,
+            *other,
+            classes=class_list(classes),
+            val=val,
+            seed=seed,
+            allow_partial=allow_partial,
+        )
     _finish(made, out, force, json)
 
 

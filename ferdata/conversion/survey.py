@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ferdata import containers, manifests
@@ -106,12 +106,12 @@ def survey(
         for part, pattern in adapter_of(manifests.dataset(name)).patterns.items()
     ]
     by_name = [rule for rule in rules if not rule[2].weak and not rule[2].test]
-    by_content = [rule for rule in rules if rule[2].test]
+    claims = _Claims(by_name + [rule for rule in rules if rule[2].test])
     unknown = []
     with progress("Sorting", len(members)) as bar:
         for member in members:
             try:
-                rule = _claim(member, by_name) or _claim(member, by_content)
+                rule = claims.rule_for(member)
             except FerdataError as error:
                 is_table = member.name.lower().endswith(".csv")
                 listing.problems.append(Problem(member.path, str(error), [member.name], is_table))
@@ -168,8 +168,9 @@ def _take_for(result: Survey, dataset: str, release: str | None, weak: list[_Rul
     if release in present or (present and not release):
         return
     strays, result.strays = result.strays, []
+    claims = _Claims(weak)
     for member in strays:
-        rule = _claim(member, weak)
+        rule = claims.rule_for(member)
         (result.of(dataset).parts[rule[1]] if rule else result.strays).append(member)
 
 
@@ -190,14 +191,22 @@ def _blame_namesakes(result: Survey, unknown: list[Member]) -> None:
             result.of(dataset).problems.append((Problem(member.path, message, []), {part}))
 
 
-def _claim(member: Member, rules: list[_Rule]) -> _Rule | None:
-    for index, rule in enumerate(rules):
-        pattern = rule[2]
-        if pattern.match(member.name) is not None and (not pattern.test or pattern.test(member)):
-            if index and not pattern.test:  # the next file is probably of the same kind
-                rules.insert(0, rules.pop(index))
-            return rule
-    return None
+class _Claims:
+    """Which rule takes a file. Few of them fit any one folder."""
+
+    def __init__(self, rules: list[_Rule]) -> None:
+        self._in = lru_cache(4096)(lambda folder: [r for r in rules if r[2].fits_folder(folder)])
+
+    def rule_for(self, member: Member) -> _Rule | None:
+        folder, _, file = member.name.rpartition("/")
+        rules = self._in(folder)
+        for index, rule in enumerate(rules):
+            pattern = rule[2]
+            if pattern.fits_name(file) and (not pattern.test or pattern.test(member)):
+                if index and not pattern.test:  # the next file is probably of the same kind
+                    rules.insert(0, rules.pop(index))
+                return rule
+        return None
 
 
 def _owners(names: list[str], rules: list[_Rule]) -> dict[str, set[str]]:

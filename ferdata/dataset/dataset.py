@@ -275,6 +275,7 @@ class Dataset(Table):
         protocol: PathLike,
         other: Dataset | PathLike | None = None,
         *,
+        classes: Sequence[str] | None = None,
         val: float | None = None,
         seed: int = 0,
         allow_partial: bool = False,
@@ -284,6 +285,8 @@ class Dataset(Table):
         Args:
             protocol: A name from `ferdata.protocols()`, or a TOML file of your own.
             other: For a protocol across datasets, the second one. "cross-dataset" tests on it.
+                It may be this dataset, for the diagonal of a matrix.
+            classes: For "cross-dataset": exactly these, in this order.
             val: Carve this share of each fold's training rows for validation.
             seed: Chooses the validation rows.
             allow_partial: Accept a copy that is not the paper's. It is marked as not comparable.
@@ -293,10 +296,14 @@ class Dataset(Table):
         """
         rule = manifests.protocol(protocol)
         made: Folds[Dataset]
+        if other is None and classes is not None:
+            raise FerdataError('classes is for "cross-dataset", with a second dataset.')
         if other is None:
             made = splits.run_protocol(rule, self, allow_partial)
         else:
-            made = splits.run_across(rule, [self, as_dataset(other)], allow_partial)
+            made = splits.run_across(
+                rule, [self, as_dataset(other)], allow_partial, classes=classes
+            )
         return splits.with_validation(replace(made, read_from=(as_path(protocol),)), val, seed)
 
     def folds(

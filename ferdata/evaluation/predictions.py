@@ -17,6 +17,28 @@ def read_predictions(given: TableLike) -> UserTable:
     return UserTable.read(given, lambda names: "id" in names and len(names) > 1, "a column `id`")
 
 
+def without_rows(table: UserTable, data: Table, spare: Array, wanted: Array) -> UserTable:
+    """Without its rows that are `spare`: the split's other validation and test rows.
+
+    Both are pairs of a position in the `data`, and a fold.
+    """
+    if not len(spare):
+        return table
+    distinct = np.unique([*spare[:, 0], *wanted[:, 0]])
+    known = data.take(distinct)
+    found = known.find(table.ids(table.require("id")), _datasets(table, known))
+    given = np.where(found >= 0, distinct[found], -1)
+    if (folds := _fold_numbers(table, needed=False)) is None:
+        is_spare = np.isin(given, spare[:, 0]) & ~np.isin(given, wanted[:, 0])
+    else:
+        is_spare = (given >= 0) & np.isin(given + folds * len(data), spare @ [1, len(data)])
+    if is_spare.all():
+        raise FerdataError(f"{table.name} has no prediction for the rows that are to be scored.")
+    columns = {name: values[~is_spare] for name, values in table.columns.items()}
+    lines = None if table.lines is None else table.lines[~is_spare]
+    return UserTable(columns, table.path, lines)
+
+
 def join(table: UserTable, data: Table, positions: Rows, folds: Array) -> Predicted:
     """The prediction for each test of a row: `positions` in the `data`, each in one of `folds`."""
     distinct, wanted = np.unique(positions, return_inverse=True)

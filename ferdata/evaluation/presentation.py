@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ferdata.errors import FerdataError
+from ferdata.evaluation.confusion import confusion_svg
 from ferdata.evaluation.figures import NOTHING, Comparison, Figures, Groups
 from ferdata.evaluation.results import results_table
 from ferdata.evaluation.styles import Cells, estimate, in_words, span, style_named
+from ferdata.output import OutputFile
+from ferdata.paths import PathLike
 from ferdata.wording import counted
 
 
@@ -26,6 +30,17 @@ class Score(Figures):
 
     def __repr__(self) -> str:
         return self.format("text")
+
+    def save_figure(self, path: PathLike, *, force: bool = False) -> None:
+        """Draw the confusion matrix, with each row in percent.
+
+        Args:
+            path: A name that ends in .svg.
+            force: Replace an existing file.
+        """
+        if not self.confusion:
+            raise FerdataError("A confusion figure needs a target of classes.")
+        OutputFile(path, [".svg"], force=force).write(confusion_svg(self.confusion).encode())
 
     def format(self, style: str) -> str:
         """As "text" or "csv"; or as "markdown" or "latex", with a methods paragraph and BibTeX."""

@@ -20,13 +20,14 @@ from ferdata.evaluation.figures import (
 )
 from ferdata.evaluation.groups import UNKNOWN, groups_of, read_groups
 from ferdata.evaluation.metrics import Values
-from ferdata.evaluation.predictions import join, read_predictions
+from ferdata.evaluation.predictions import join, read_predictions, without_rows
 from ferdata.evaluation.presentation import Score
 from ferdata.evaluation.resampling import ScoredRows
 from ferdata.evaluation.stored_labels import stored_split
+from ferdata.evaluation.subsets import Subset, with_role_tested, with_subset_tested
 from ferdata.manifests.protocols import PublishedResult
 from ferdata.own_data import TableLike, UserTable
-from ferdata.splits import TRAIN, VAL, Fold, Folds
+from ferdata.splits import TEST, TRAIN, VAL, Fold, Folds
 from ferdata.store import Array, Rows
 from ferdata.table import Target
 from ferdata.wording import natural, some
@@ -42,6 +43,8 @@ def score(
     *,
     protocol: SplitLike | None = None,
     name: str | None = None,
+    role: str = "test",
+    subset: Subset | None = None,
     against: TableLike | None = None,
     by: str | Sequence[str] = (),
     groups: TableLike | None = None,
@@ -57,6 +60,8 @@ def score(
         predictions: A CSV, dict or DataFrame with `id`, and `prediction` or a column a label.
         protocol: For a dataset, or two: a protocol's name or a split file.
         name: What to call the predictions in a table; by default, as their file.
+        role: "test", or "val" to score the validation rows.
+        subset: Score only these: a list of ids, or a file with an id or a file name on each line.
         against: Other predictions, to compare with on the same bootstrap samples.
         by: Also score each group of these columns: stored ones, or those of `groups`.
         groups: A table of your own, with `id` or `subject` and the columns of `by`.
@@ -75,12 +80,16 @@ def score(
         if len(datasets) > 1:
             raise FerdataError("Several files need --protocol or --split.")
         split = stored_split(datasets[0], table)
+    whole, split = split, with_role_tested(split, role)
+    split = split if subset is None else with_subset_tested(split, subset)
     positions, fold = split.roles.tested()
     known = split.data.labels().known()[positions]
     positions, fold = positions[known], fold[known] + split.first_number
     if not len(positions):
         raise FerdataError(f"{split.name} must test some labelled rows.")
 
+    spare, wanted = _spare_rows(whole, split), np.column_stack([positions, fold])
+    table = without_rows(table, split.data, spare, wanted)
     tested = split.view(positions)
     clusters, resampled = _clusters(tested)
     rows = ScoredRows(tested.labels(), join(table, split.data, positions, fold), fold, clusters)
@@ -130,13 +139,23 @@ def score(
         result.by.append(Groups(column, origin, scored, _worst(scored, metric)))
     if against is None:
         return result
-    other = read_predictions(against)
+    other = without_rows(read_predictions(against), split.data, spare, wanted)
     theirs = replace(rows, predicted=join(other, split.data, positions, fold))
     other_name = _name(other, "other")
     if other_name == result.name:
         other_name += " (other)"
     comparison = _comparison(other_name, values, theirs.measured(by_fold, resamples, seed), metric)
     return replace(result, comparison=comparison)
+
+
+def _spare_rows(whole: Folds[Dataset], scored: Folds[Dataset]) -> Array:
+    """The position and fold of each validation or test row that is not being scored."""
+    spare = [np.empty((0, 2), int)]
+    if scored is not whole or (whole.roles[0] == VAL).any():
+        for fold, (roles, own) in enumerate(zip(whole.roles, scored.roles, strict=True)):
+            rows = np.flatnonzero(np.isin(roles, (VAL, TEST)) & (own != TEST))
+            spare.append(np.column_stack([rows, np.full(len(rows), fold + whole.first_number)]))
+    return np.vstack(spare)
 
 
 def _name(table: UserTable, otherwise: str) -> str:
@@ -160,7 +179,7 @@ def _published_results(split: Folds[Dataset]) -> tuple[PublishedResult, ...]:
 
 def _identity(split: Folds[Dataset]) -> str:
     """A digest of the rows, their targets and their roles, in any order of the rows and classes."""
-    data, target = split.data, split.data.labels()
+    data, target = split.data, split.true_target or split.data.labels()
     datasets, ids = data.text_column("dataset").values, data.column("id").values
     order = np.lexsort((ids, datasets))
     classes = sorted(target.classes)

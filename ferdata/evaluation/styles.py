@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ferdata.cells import as_cell, csv_text
-from ferdata.errors import require_choice
+from ferdata.errors import FerdataError, require_choice
 from ferdata.evaluation.figures import Interval
 from ferdata.wording import aligned
 
 Cells = list[list[str]]
+SUFFIXES = {".txt": "text", ".md": "markdown", ".tex": "latex", ".csv": "csv"}
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -17,10 +19,15 @@ _LATEX = {
     "^": r"\textasciicircum{}",
     "[": "{[}",
     "*": "{*}",
+    "±": r"$\pm$",
 }
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {
     mark: f"\\{mark}" for mark in "&%$#_{}"
 }
+
+
+class Best(str):
+    """A cell that is set in bold, where the style has that."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +37,16 @@ class Style:
     bibliography: Callable[[str], str]
 
 
+def _cells(row: list[str], text: Callable[[str], str], bold: str) -> list[str]:
+    return [bold.format(text(cell)) if isinstance(cell, Best) else text(cell) for cell in row]
+
+
 def _markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(text.split()))
 
 
 def _markdown_table(rows: Cells) -> str:
-    header, *body = ([*map(_markdown, row)] for row in rows)
+    header, *body = (_cells(row, _markdown, "**{}**") for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
 
 
@@ -44,16 +55,16 @@ def _latex(text: str) -> str:
 
 
 def _latex_table(rows: Cells) -> str:
-    header, *body = (" & ".join(map(_latex, row)) + r" \\" for row in rows)
+    header, *body = (" & ".join(_cells(row, _latex, r"\textbf{{{}}}")) + r" \\" for row in rows)
     columns = "l" + "r" * (len(rows[0]) - 1)
     return "\n".join(
         [
             rf"\begin{{tabular}}{{{columns}}}",
-            r"\hline",
+            r"\toprule",
             header,
-            r"\hline",
+            r"\midrule",
             *body,
-            r"\hline",
+            r"\bottomrule",
             r"\end{tabular}",
         ]
     )
@@ -82,6 +93,12 @@ STYLES = {
 def style_named(name: str) -> Style:
     require_choice("format", name, STYLES)
     return STYLES[name]
+
+
+def style_of(path: Path) -> str:
+    if path.suffix.lower() not in SUFFIXES:
+        raise FerdataError(f"The ending of {path.name} names no format. Use {', '.join(SUFFIXES)}.")
+    return SUFFIXES[path.suffix.lower()]
 
 
 def in_words(metric: str) -> str:

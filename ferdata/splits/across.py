@@ -1,19 +1,23 @@
 """Training on one dataset and testing on another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ferdata import manifests
 from ferdata.errors import FerdataError
 from ferdata.manifests import protocols as spec
+from ferdata.own_data import canonical
 from ferdata.splits.folds import Folds
 from ferdata.splits.roles import TEST, TRAIN, UNUSED, VAL, ListedRoles
 from ferdata.splits.running import run_protocol
+from ferdata.splits.subject_folds import make_folds
 from ferdata.store import Array
 from ferdata.table import Table, Target
-from ferdata.wording import counted
+from ferdata.wording import counted, some
+
+_OWN_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,17 @@ class _Side:
 
 
 def run_across[Data: Table](
-    protocol: spec.Protocol, datasets: list[Data], allow_partial: bool, keep_untrained: bool = False
+    protocol: spec.Protocol,
+    datasets: list[Data],
+    allow_partial: bool,
+    keep_untrained: bool = False,
+    classes: Sequence[str] | None = None,
 ) -> Folds[Data]:
     """Each file gives the rows and labels of its base protocol, over the classes that both have.
 
     Args:
         keep_untrained: Also keep classes without a training row, as a stored split may list them.
+        classes: Exactly these, in this order. Both datasets must have them.
     """
     rule = protocol.folds
     if not isinstance(rule, spec.Across):
@@ -42,6 +51,10 @@ def run_across[Data: Table](
             "cross-dataset."
         )
     names = [data.name for data in datasets]
+    if classes is not None and manifests.is_from_a_paper(protocol.name):
+        raise FerdataError(f"{protocol.name} fixes its classes. Use cross-dataset.")
+    if len(datasets) == 2 and _are_the_same(*datasets) and not rule.train:
+        return _within(protocol, rule, datasets[0], allow_partial, classes)
     trained = names.index(rule.train) if rule.train in names else 0
     by_classes = _shares_classes(protocol, rule, datasets)
     sides = [
@@ -52,6 +65,8 @@ def run_across[Data: Table](
     tested = sides[1 - trained].rows.labels()
     available = learnt.classes if keep_untrained else learnt.occurring()
     shared = [c for c in rule.classes or learnt.classes if c in available and c in tested.classes]
+    if classes is not None:
+        shared = _require_classes(classes, [side.rows for side in sides])
     if not shared or learnt.kind != tested.kind or learnt.likeliest is not None:
         raise FerdataError(
             f"{' and '.join(names)} share no class or action unit under {protocol.name}."
@@ -74,6 +89,53 @@ def run_across[Data: Table](
     if not manifests.is_from_a_paper(protocol.name):
         notes.append("Not comparable with published results: the protocol is not a paper's.")
     return Folds(protocol.name, data, ListedRoles(np.concatenate(roles)), comparable, tuple(notes))
+
+
+def _are_the_same(one: Table, other: Table) -> bool:
+    checksums = ([file.metadata.checksum for file in each.files] for each in (one, other))
+    return next(checksums) == next(checksums) and np.array_equal(one.rows(), other.rows())
+
+
+def _within[Data: Table](
+    protocol: spec.Protocol,
+    rule: spec.Across,
+    data: Data,
+    allow_partial: bool,
+    classes: Sequence[str] | None,
+) -> Folds[Data]:
+    """The diagonal of a matrix: the dataset's base protocol, its partitions, or subject folds."""
+    base = rule.base.classes.get(data.name) or rule.base.action_units.get(data.name)
+    if base:
+        split = run_protocol(manifests.protocol(base), data, allow_partial)
+    elif (roles := _partition_roles(rows := data.labelled(), TEST)) is not None:
+        split = Folds("its partitions", rows, ListedRoles(roles))
+    else:
+        split = make_folds(rows, min(_OWN_FOLDS, rows.require_subjects().max() + 1), 1, 0)
+    target = split.data.labels()
+    if classes is not None:
+        target = target.with_classes(_require_classes(classes, [split.data]))
+    kept = target.known()
+    return replace(
+        split,
+        name=protocol.name,
+        data=split.data.with_target(target, split.protocol).take(kept),
+        roles=ListedRoles(*(roles[kept] for roles in split.roles)),
+        comparable=False,
+        notes=(f"Trains and tests on {data.name}, by {split.name}.",),
+        is_variant=True,
+    )
+
+
+def _require_classes(classes: Sequence[str], tables: Sequence[Table]) -> list[str]:
+    if isinstance(classes, str) or not classes or len(set(map(canonical, classes))) < len(classes):
+        raise FerdataError(f"classes is a list of different names, not {classes!r}.")
+    for table in tables:
+        own = {canonical(name): name for name in table.labels().classes}
+        if lacking := [name for name in classes if canonical(name) not in own]:
+            raise FerdataError(
+                f"{table.name} has no class {some(lacking)}. It has {', '.join(own.values())}."
+            )
+    return [own[canonical(name)] for name in classes]
 
 
 def _shares_classes(protocol: spec.Protocol, rule: spec.Across, datasets: Sequence[Table]) -> bool:

@@ -9,12 +9,13 @@ import numpy as np
 
 from ferdata.errors import ArgumentError, FerdataError, RowError
 from ferdata.manifests.protocols import Across, Metric, Protocol
+from ferdata.own_data import TableLike
 from ferdata.paths import PathLike
-from ferdata.splits import imbalance, saving
+from ferdata.splits import imbalance, retargeting, saving
 from ferdata.splits.balance import Balance, balance_of, describe
 from ferdata.splits.roles import ROLES, TEST, TRAIN, UNUSED, VAL, ListedRoles, Roles
 from ferdata.store import Array
-from ferdata.table import Table
+from ferdata.table import Table, Target
 from ferdata.wording import counted
 
 _USUAL_METRICS = {
@@ -44,6 +45,7 @@ class Folds[Data: Table](Sequence["Fold[Data]"]):
     is_variant: bool = False  # whether its name says something that its protocol's does not
     first_number: int = 0  # of its first fold, where it is one fold of a larger split
     read_from: tuple[Path, ...] = ()
+    true_target: Target | None = None  # where the training rows have been given others
 
     def __dir__(self) -> list[str]:
         return ["balance", "classes", "comparable", "data", "metric", "name", "notes", "save"]
@@ -93,6 +95,8 @@ class Folds[Data: Table](Sequence["Fold[Data]"]):
             path: A name that ends in .csv or .json.
             force: Replace an existing file.
         """
+        if self.true_target is not None:
+            raise FerdataError("A split file holds no targets of your own. Save the fold's split.")
         header = saving.Header(
             self.name, self.comparable, self.seed, self.metric, self.notes, self.is_variant
         )
@@ -174,6 +178,33 @@ class Fold[Data: Table]:
         sizes = f"{len(self.train):,} train, {len(self.val):,} val, {len(self.test):,} test"
         return f"<fold of {self.protocol}: {sizes}>"
 
+    def with_targets(self, table: TableLike) -> Fold[Data]:
+        """The fold with other targets on its training rows. Its score says so.
+
+        Args:
+            table: A CSV, DataFrame or dict with `id`, and either `target` with class names or a
+                column for each class, unit or dimension. Rows that it lacks keep their targets.
+        """
+        split, training = self._alone()
+        target = retargeting.with_given(split.data, training, table)
+        return _retargeted(split, target, "own-targets", "The training targets were replaced.")
+
+    def with_label_noise(self, share: float, *, seed: int = 0) -> Fold[Data]:
+        """The fold with wrong classes on some of its training rows. Its score says so.
+
+        Args:
+            share: The probability with which each becomes one of the other classes.
+            seed: Chooses the rows and their classes.
+        """
+        split, training = self._alone()
+        target = retargeting.with_noise(split.data, training, share, seed)
+        note = f"The training labels have {100 * share:g}% noise, from seed {seed}."
+        return _retargeted(split, target, f"noise-{share:g}", note)
+
+    def _alone(self) -> tuple[Folds[Data], Array]:
+        split = self.folds.only(self.number)
+        return split, np.flatnonzero((split.roles[0] == TRAIN) & split.data.labels().known())
+
     def class_weights(self) -> Array:
         """Inverse frequencies, under which every class weighs the same in a loss."""
         return imbalance.class_weights(self.train.labels())
@@ -198,3 +229,15 @@ class Fold[Data: Table]:
             seed: Chooses the rows that come once more than the rest of their class.
         """
         return self.train.take(imbalance.upsampled(self.train.labels(), seed))
+
+
+def _retargeted[Data: Table](
+    split: Folds[Data], target: Target, name: str, note: str
+) -> Fold[Data]:
+    changed = replace(
+        split,
+        data=split.data.with_target(target, split.protocol),
+        notes=(*split.notes, note),
+        true_target=split.true_target or split.data.labels(),
+    )
+    return changed.as_variant(name)[0]

@@ -50,7 +50,8 @@ def load_split[Data: Table](
     require_same_labels(table, source.take(positions), numbers_too=saved_by_ferdata)
 
     data, notes = source.take(positions[used]), list(base.notes if base else ())
-    if data.target is None or len(datasets) > 1:  # the classes are those of the listed rows
+    # The classes are those of the listed rows.
+    if data.target is None or len(datasets) > 1 or header.name == "cross-dataset":
         target = data.labels()
         data = data.with_target(target.with_classes(target.occurring()), data.protocol)
     labelled, offered = (int(each.labels().usable().sum()) for each in (data, source))

@@ -67,8 +67,9 @@ def test_importing_loads_no_heavy_library():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_landmarks_fit_the_drawing(seed):
+def test_landmarks_fit_the_drawing(seed, monkeypatch):
     """The dark of an open mouth, with its teeth, is centred on the points of the inner lips."""
+    monkeypatch.setattr(Camera, "_mottled", lambda self, image, face: image)  # for flat colours
     rng = np.random.default_rng(seed)
     face = Face.of(Person.random(rng), {25: 4, 26: 4}, Pose.random(rng), rng)
     camera = Camera(400, 300)

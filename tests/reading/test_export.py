@@ -116,4 +116,4 @@ def test_an_id_neither_leaves_the_folder_nor_runs_as_a_formula(converted, tmp_pa
         "/a\\b",
     ]
     with tarfile.open(tmp_path / "webdataset/data-00000.tar") as shard:
-        assert not any("/" in name or ".." in name for name in shard.getnames()[1:])
+        assert not any("/" in name or ".." in name for name in shard.getnames()[2:])

@@ -91,3 +91,30 @@ def test_the_leakage_experiment(converted, cli, tmp_path, dataset):
     assert min(nearest["frame-level"]) > max(nearest["subject-independent"])
     assert len(results) == 6
     assert len(ElementTree.parse(tmp_path / "chart.svg").findall("{*}rect")) == 1 + 6 * 3
+
+
+@pytest.mark.parametrize("features", ["hog-patches", "lbp-patches", "gabor-patches"])
+def test_disfas_method_follows_an_unseen_subjects_intensities(converted, features):
+    fold = converted("disfa").split("disfa-mavadati2013", allow_partial=True)[0]
+    assert ferdata.score(fold, ferdata.baseline(fold, features), resamples=0).metrics["icc"] > 0.2
+
+
+def test_the_eigenmap_of_a_path_is_a_cosine():
+    from ferdata.baselines.manifold import laplacian_eigenmap
+
+    along = laplacian_eigenmap(np.eye(5, k=1) + np.eye(5, k=-1), 1)[:, 0]
+    assert along / along[0] == pytest.approx(np.cos(np.arange(5) * np.pi / 4))
+
+
+def test_the_svm_equals_scikit_learns():
+    from sklearn.svm import LinearSVC
+
+    from ferdata.linear import linear_svm
+    from ferdata.table import Target
+
+    random = np.random.default_rng(0)
+    codes = random.choice(3, 300, p=[0.6, 0.3, 0.1])
+    rows = (random.normal(size=(300, 8)) + np.eye(8)[codes]).astype(np.float32)
+    weights, bias = linear_svm(rows, Target("class", tuple("abc"), codes), 0.1)
+    theirs = LinearSVC(C=0.1, class_weight="balanced").fit(rows, codes)
+    assert rows @ weights + bias == pytest.approx(theirs.decision_function(rows), abs=0.01)

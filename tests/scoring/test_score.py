@@ -219,7 +219,7 @@ def test_different_folds_of_one_name_and_scores_of_one_name_are_kept_apart(conve
     ]
     header, _, *rows = ferdata.results_table(scores, "markdown").splitlines()
     assert (header.count("3-fold, ckplus (not comparable)"), len(rows)) == (4, 2)
-    with pytest.raises(FerdataError, match="own name"):
+    with pytest.raises(FerdataError, match="given twice"):
         ferdata.results_table([scores[0], scores[0]])
 
 

@@ -433,9 +433,9 @@ def test_across_datasets_keeps_shared_action_units(disfa, ckplus, rafdb):
     assert len(folds[0].train) == 130814
     assert folds[0].test.array("target").sum(0).tolist() == [148, 0, 149, 0, 0, 148, 148, 0]
     assert "dropped AU5, AU7, AU11, AU15, AU17, AU20, AU23, AU24, AU27 (0 rows)" in repr(folds)
-    for other in (rafdb, disfa):
-        with pytest.raises(FerdataError, match="two datasets that share"):
-            disfa.split("cross-dataset", other)
+    with pytest.raises(FerdataError, match="two datasets that share"):
+        disfa.split("cross-dataset", rafdb)
+    assert len(disfa.split("cross-dataset", disfa)) == 3  # its own folds of subjects
 
 
 @pytest.mark.parametrize("suffix", ["csv", "json"])

@@ -160,7 +160,7 @@ def _epochs(
 ) -> Epochs:
     if options.seed is None:
         options = replace(options, seed=drawn_seed())
-    target = _usable("cpu" if device is None else device)
+    target = usable_device("cpu" if device is None else device)
     if backend is None:
         backend = "opencv" if target.type == "cpu" or options.transform else "torch"
     require_choice("backend", backend, ["torch", "opencv"])
@@ -171,7 +171,7 @@ def _epochs(
     return DeviceEpochs(as_dataset(dataset), batch_size, options, target, backend == "torch")
 
 
-def _usable(device: torch.device | str | int) -> torch.device:
+def usable_device(device: torch.device | str | int) -> torch.device:
     try:
         target = torch.device(device)
         if target != torch.device("cuda") or not torch.cuda.is_available():
