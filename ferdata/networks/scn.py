@@ -13,25 +13,36 @@ from ferdata.networks.method import Settings
 from ferdata.table import Target
 
 HIGH_SHARE, RANK_MARGIN, RELABELLING_MARGIN = 0.7, 0.15, 0.2
-_SHARE_BEFORE_RELABELLING = 10 / 40  # of the epochs
+_EPOCHS_BEFORE_WEIGHTING = 3  # sooner, a whole class can lose its weight and never be learnt
+_EPOCHS_BEFORE_RELABELLING = 10
+_LEAST_NEWS = 0.1  # the weight of the latest epoch in a running mean
 
 
 class SelfCureNetwork(Backbone):
     batch_size, kinds, smoothing = 64, ("class",), 0.0
     heads = ("head", "importance")
+    beliefs: Tensor
 
     def __init__(self, target: Target, settings: Settings) -> None:
         super().__init__(target, settings, "resnet18")
         self.importance = nn.Sequential(nn.Linear(self.width, 1), nn.Sigmoid())
+        self.register_buffer("beliefs", torch.zeros(len(target.values), self.outputs))
 
     def loss(self, batch: dict[str, Any], epoch: int) -> Tensor:
         features, rows = self.backbone(batch["image"]), batch["target"]
         logits, importance = self.head(features).float(), self.importance(features).float()
         labels = self.targets[rows]
         regularisation, low = rank_regularisation(importance[:, 0])
-        loss = self.usual_loss(importance * logits, labels) + regularisation
-        if epoch >= _SHARE_BEFORE_RELABELLING * self.epochs:
-            self.targets[rows[low]] = relabelled(logits[low].detach().softmax(1), labels[low])
+        if epoch < _EPOCHS_BEFORE_WEIGHTING:
+            loss = self.usual_loss(logits, labels)
+        else:
+            loss = self.usual_loss(importance * logits, labels) + regularisation
+        news = logits.detach().softmax(1)
+        self.beliefs[rows] = self.beliefs[rows].lerp(news, max(1 / (epoch + 1), _LEAST_NEWS))
+        if epoch >= _EPOCHS_BEFORE_RELABELLING:
+            # It is for good, so one half-erased view is not enough: earlier epochs must agree.
+            now, usually = (relabelled(each, labels) for each in (news, self.beliefs[rows]))
+            self.targets[rows[low]] = torch.where(now == usually, now, labels)[low]
         return loss
 
     def training_recipe(self) -> list[augment.Transform]:

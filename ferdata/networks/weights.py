@@ -10,7 +10,7 @@ from ferdata.errors import FerdataError
 from ferdata.networks.method import Method
 from ferdata.wording import some
 
-_OF_ONE_RUN = ("targets", "class_weights")
+_OF_ONE_RUN = ("targets", "class_weights", "beliefs")
 _WRAPPERS = re.compile(r"^(module\.|model\.|backbone\.)+")
 
 

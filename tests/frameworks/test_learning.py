@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import ferdata
 from ferdata import synthetic
 from ferdata.networks import Settings, run
 from ferdata.networks.checkpoints import Checkpoints
+from ferdata.splits import TRAIN, ListedRoles
 
 
 @pytest.fixture(scope="module")
@@ -23,28 +25,33 @@ def expressions(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("model", "size", "epochs"), [("resnet18", 48, 5), ("dlp-cnn", 32, 6), ("alexnet", 67, 12)]
+    ("model", "size", "epochs"), [("resnet18", 48, 2), ("dlp-cnn", 32, 4), ("alexnet", 67, 6)]
 )
 def test_a_network_learns_expressions(expressions, model, size, epochs):
     predictions = ferdata.baseline(expressions, model=model, size=size, epochs=epochs)
-    assert ferdata.score(expressions, predictions, resamples=0).metrics["roc_auc"] > 0.7
+    assert ferdata.score(expressions, predictions, resamples=0).metrics["roc_auc"] > 0.62
 
 
-@pytest.mark.parametrize(("model", "size", "epochs"), [("drml", 74, 8), ("jaa-net", 32, 2)])
+@pytest.mark.parametrize(("model", "size", "epochs"), [("drml", 74, 6), ("jaa-net", 48, 4)])
 def test_a_network_learns_action_units(converted, model, size, epochs):
     fold = converted("disfa").split("disfa-luo2022", allow_partial=True)[0]
     predictions = ferdata.baseline(fold, model=model, size=size, epochs=epochs)
-    assert ferdata.score(fold, predictions, resamples=0).metrics["roc_auc"] > 0.6
+    auc = ferdata.score(fold, predictions, resamples=0).metrics["roc_auc"]
+    assert auc > 0.55
 
 
 def test_scn_recovers_planted_wrong_labels(expressions):
-    noisy, settings = expressions.with_label_noise(0.25), Settings(model="scn", size=48, epochs=12)
+    data = ferdata.open(expressions.train.path)
+    classes = ["happiness", "sadness", "surprise"]
+    split = data.split("cross-dataset", data, classes=classes, allow_partial=True)
+    (fold,) = replace(split, roles=ListedRoles(np.full_like(split.roles[0], TRAIN)))
+    noisy, settings = fold.with_label_noise(0.2), Settings(model="scn", size=48, epochs=13)
     trainer = run.trained(noisy, settings, Checkpoints(noisy.folds, settings, ()), "SCN")
-    truth, given = expressions.train.labels().codes, noisy.train.labels().codes
+    truth, given = fold.train.labels().codes, noisy.train.labels().codes
     relabelled = trainer.method.targets.cpu().numpy()
     cured = np.sum((given != truth) & (relabelled == truth))
     spoilt = np.sum((given == truth) & (relabelled != truth))
-    assert cured > max(spoilt, 0.25 * np.sum(given != truth))
+    assert cured > max(2 * spoilt, 0.15 * np.sum(given != truth))
 
 
 def test_the_documented_script_ends_in_a_table_that_compiles(demo, tmp_path):

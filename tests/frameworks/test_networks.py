@@ -15,16 +15,7 @@ from ferdata.networks.layers import Patchwise
 from ferdata.splits import TEST, ListedRoles
 from ferdata.table import Target
 
-QUICK = {"model": "resnet10t", "weights": "none", "size": 32, "epochs": 2, "device": "cpu"}
-
-
-@pytest.fixture(autouse=True)
-def one_thread():
-    """Two test processes share the cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
+QUICK = {"model": "test_resnet", "weights": "none", "size": 32, "epochs": 2, "device": "cpu"}
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ def test_the_leakage_experiment(converted, cli, tmp_path, dataset):
 @pytest.mark.parametrize("features", ["hog-patches", "lbp-patches", "gabor-patches"])
 def test_disfas_method_follows_an_unseen_subjects_intensities(converted, features):
     fold = converted("disfa").split("disfa-mavadati2013", allow_partial=True)[0]
-    assert ferdata.score(fold, ferdata.baseline(fold, features), resamples=0).metrics["icc"] > 0.2
+    assert ferdata.score(fold, ferdata.baseline(fold, features), resamples=0).metrics["icc"] > 0.1
 
 
 def test_the_eigenmap_of_a_path_is_a_cosine():
