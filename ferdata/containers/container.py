@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -71,10 +70,10 @@ class Container:
         """A distinct path for each image in its folder. The row's number stands in for a name."""
         paths, rows = dict[str, None](), Counter[str]()
         for name, partition, folder in zip(self.names, self.partitions, folders, strict=True):
-            own = PurePosixPath(unquote(name).replace("\\", "/"))
-            path = f"{folder}/{own.name}".lstrip("/")
-            if own.suffix.lower() not in IMAGE_SUFFIXES or path in paths:
-                stem = "_".join(filter(None, [own.stem, f"{rows[partition]:07}"]))
+            file = unquote(name).replace("\\", "/").rpartition("/")[2]
+            stem, path = file.rpartition(".")[0], f"{folder}/{file}".lstrip("/")
+            if not (stem and file.lower().endswith(IMAGE_SUFFIXES)) or path in paths:
+                stem = "_".join(filter(None, [stem or file, f"{rows[partition]:07}"]))
                 path = f"{folder}/{stem}.jpg".lstrip("/")
             paths[path] = None
             rows[partition] += 1
