@@ -6,6 +6,7 @@ rows' size for each class, and a time that grows faster than the rows.
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from ferdata.store import Array
 from ferdata.table import Target
@@ -28,9 +29,16 @@ def linear_svm(rows: Array, target: Target, strength: float) -> tuple[Array, Arr
         return float(flat @ flat / 2 + (costs * shortfall**2).sum(dtype=float)), flat + gradient
 
     start = np.zeros(shape).ravel()
-    fit = minimize(
-        objective, start, method="L-BFGS-B", jac=True, tol=1e-6, options={"maxiter": _MOST_STEPS}
-    )
+    # NumPy and SciPy each have a BLAS, and the threads of one would spin while the other works.
+    with threadpool_limits(1):
+        fit = minimize(
+            objective,
+            start,
+            method="L-BFGS-B",
+            jac=True,
+            tol=1e-6,
+            options={"maxiter": _MOST_STEPS},
+        )
     weights = fit.x.reshape(shape).astype(np.float32)
     positives, negatives = (signs > 0).any(0), (signs < 0).any(0)
     weights[~(positives & negatives)] = 0
