@@ -62,20 +62,16 @@ def split(
         raise ferdata.FerdataError("A protocol takes one file, or two across datasets.")
     output_file(out, _SUFFIXES, [*files, protocol], force)
     data, *other = map(ferdata.open, files)
+    made = data.split(
+        protocol,
+        *other,
+        classes=class_list(classes),
+        val=None if by_duplicates else val,
+        seed=seed,
+        allow_partial=allow_partial,
+    )
     if by_duplicates and val is not None:
-        whole = data.split(
-            protocol, *other, classes=class_list(classes), allow_partial=allow_partial
-        )
-        made = ferdata.audit(whole).with_validation(val, seed=seed)
-    else:
-        made = data.split(
-            protocol,
-            *other,
-            classes=class_list(classes),
-            val=val,
-            seed=seed,
-            allow_partial=allow_partial,
-        )
+        made = ferdata.audit(made).with_validation(val, seed=seed)
     _finish(made, out, force, json)
 
 
